@@ -15,6 +15,8 @@ struct kpool_load {
 	unsigned int busy;
 	unsigned int promised;
 	unsigned long queued;
+	unsigned int reserved;	/* places of tasks that wait for their own caller-run or drop */
+	bool paused;		/* no thread is promised or added for now */
 };
 
 struct kpool_request {
@@ -22,6 +24,7 @@ struct kpool_request {
 	bool waiting_elsewhere;
 	bool shut_down;
 	bool forced;
+	bool behind_waiters;	/* others have been waiting for room */
 };
 
 enum kpool_verdict {
@@ -48,17 +51,21 @@ static inline bool kpool_queue_full(const struct kpool_limits *limits,
 	return load->queued >= limits->queue_capacity;
 }
 
-/* The first rule that fits; the numbers are those of the table in docs/guide.md. */
-static inline enum kpool_verdict kpool_admit(const struct kpool_limits *limits,
-					     const struct kpool_load *load,
-					     struct kpool_request request)
+/* With no place reserved, this follows from the rules. */
+static inline bool kpool_places_taken(const struct kpool_limits *limits,
+				      const struct kpool_load *load)
 {
-	if (request.waiting_here)			/* 0 */
-		return KPOOL_ALREADY_HERE;
-	if (request.waiting_elsewhere)
-		return KPOOL_IN_OTHER_POOL;
-	if (request.shut_down)				/* 1 */
-		return KPOOL_CLOSED;
+	return unlikely(load->reserved) &&
+	       (u64)load->busy + load->promised + load->queued + load->reserved >=
+	       (u64)limits->max_threads + limits->queue_capacity;
+}
+
+/* Rules 2 to 4, which give the task a thread; KPOOL_ENQUEUE if none does. */
+static __always_inline enum kpool_verdict kpool_find_thread(const struct kpool_limits *limits,
+							    const struct kpool_load *load)
+{
+	if (unlikely(load->paused))
+		return KPOOL_ENQUEUE;
 	if (load->threads < limits->core_threads)	/* 2 */
 		return KPOOL_ADD_THREAD;
 	if (kpool_has_free_thread(limits, load))	/* 3 */
@@ -67,8 +74,28 @@ static inline enum kpool_verdict kpool_admit(const struct kpool_limits *limits,
 	    (limits->growth == KPOOL_GROW_EAGER || !load->threads ||
 	     kpool_queue_full(limits, load)))
 		return KPOOL_ADD_THREAD;
-	if (!kpool_queue_full(limits, load) || request.forced)	/* 5 */
-		return KPOOL_ENQUEUE;
+	return KPOOL_ENQUEUE;
+}
+
+/* The first rule that fits; the numbers are those of the table in docs/guide.md. */
+static __always_inline enum kpool_verdict kpool_admit(const struct kpool_limits *limits,
+						      const struct kpool_load *load,
+						      struct kpool_request request)
+{
+	enum kpool_verdict verdict;
+
+	if (unlikely(request.waiting_here))		/* 0 */
+		return KPOOL_ALREADY_HERE;
+	if (unlikely(request.waiting_elsewhere))
+		return KPOOL_IN_OTHER_POOL;
+	if (unlikely(request.shut_down))		/* 1 */
+		return KPOOL_CLOSED;
+	if (unlikely(request.behind_waiters || kpool_places_taken(limits, load)) && !request.forced)
+		return KPOOL_FULL;
+
+	verdict = kpool_find_thread(limits, load);
+	if (verdict != KPOOL_ENQUEUE || !kpool_queue_full(limits, load) || request.forced) /* 5 */
+		return verdict;
 	return KPOOL_FULL;				/* 6 */
 }
 

@@ -11,15 +11,19 @@
 
 void kpool_fill_defaults(struct kpool_config *config)
 {
-	config->keep_alive_ms = config->keep_alive_ms ?: 60 * MSEC_PER_SEC;
-	config->stall_timeout_ms = config->stall_timeout_ms ?: 30 * MSEC_PER_SEC;
 	config->report_interval_ms = config->report_interval_ms ?: 60 * MSEC_PER_SEC;
 	config->renewal_delay_ms = config->renewal_delay_ms ?: MSEC_PER_SEC;
 }
 
+void kpool_fill_default_limits(struct kpool_limits *limits)
+{
+	limits->keep_alive_ms = limits->keep_alive_ms ?: 60 * MSEC_PER_SEC;
+	limits->stall_timeout_ms = limits->stall_timeout_ms ?: 30 * MSEC_PER_SEC;
+}
+
 struct kpool_limits kpool_limits_of(const struct kpool_config *config)
 {
-	return (struct kpool_limits){
+	struct kpool_limits limits = {
 		.core_threads		= config->core_threads,
 		.max_threads		= config->max_threads,
 		.queue_capacity		= config->queue_capacity,
@@ -28,6 +32,9 @@ struct kpool_limits kpool_limits_of(const struct kpool_config *config)
 		.growth			= config->growth,
 		.core_timeout		= config->core_timeout,
 	};
+
+	kpool_fill_default_limits(&limits);
+	return limits;
 }
 
 static bool kpool_ms_is_valid(unsigned int ms)

@@ -5,18 +5,27 @@
 
 #include "pool.h"
 
-/* Changes some of @limits. It runs under the pool's lock. */
-typedef void (*kpool_edit_t)(struct kpool_limits *limits, const void *arg);
+/* The fields of struct kpool_limits. */
+enum kpool_limit {
+	KPOOL_LIMIT_CORE_THREADS,
+	KPOOL_LIMIT_MAX_THREADS,
+	KPOOL_LIMIT_QUEUE_CAPACITY,
+	KPOOL_LIMIT_KEEP_ALIVE_MS,
+	KPOOL_LIMIT_STALL_TIMEOUT_MS,
+	KPOOL_LIMIT_GROWTH,
+	KPOOL_LIMIT_CORE_TIMEOUT,
+};
 
 /* config.c */
 int kpool_check_config(const char *name, const struct kpool_config *config);
 const char *kpool_limits_fault(const struct kpool_limits *limits, bool ordered);
 void kpool_fill_defaults(struct kpool_config *config);
+void kpool_fill_default_limits(struct kpool_limits *limits);
 struct kpool_limits kpool_limits_of(const struct kpool_config *config);
 
 /* limits.c */
-void kpool_load_limits(const struct kpool *pool, struct kpool_limits *limits);
-void kpool_store_limits(struct kpool *pool, const struct kpool_limits *limits);
-int kpool_edit_limits(struct kpool *pool, kpool_edit_t edit, const void *arg);
+void kpool_check_growth(struct kpool *pool, const struct kpool_limits *limits);
+bool kpool_limit_is_fixed(struct kpool *pool, enum kpool_limit limit);
+int kpool_tune(struct kpool *pool, enum kpool_limit limit, unsigned int value);
 
 #endif /* KPOOL_CONFIG_H */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The lockdep annotations that deadlock.h describes. */
 #include "deadlock.h"
-#include "run.h"
 
 #ifdef CONFIG_LOCKDEP
 
@@ -39,51 +38,11 @@ void kpool_dep_exit(struct kpool *pool)
 		lockdep_unregister_key(&pool->keys[i]);
 }
 
-/* A wait for oneself returns at once, so it depends on nothing. */
-static void kpool_dep_wait(struct lockdep_map *map, bool for_self)
+/* Not for a wait for oneself, which returns at once and so depends on nothing. */
+void kpool_dep_wait(struct lockdep_map *map)
 {
-	if (for_self)
-		return;
 	lock_map_acquire(map);
 	lock_map_release(map);
-}
-
-void kpool_dep_wait_pool(struct kpool *pool)
-{
-	bool inside;
-
-	kpool_lock(pool);
-	inside = kpool_is_inside(pool);
-	kpool_unlock(pool);
-	kpool_dep_wait(&pool->run_map, inside);
-}
-
-void kpool_dep_wait_group(struct kpool_group *group)
-{
-	bool inside;
-
-	kpool_lock(group->pool);
-	inside = kpool_is_inside_group(group);
-	kpool_unlock(group->pool);
-	kpool_dep_wait(&group->lockdep_map, inside);
-}
-
-void kpool_dep_wait_task(struct kpool *pool, struct kpool_task *task, bool cancelling)
-{
-	struct kpool_run *run;
-	bool own;
-
-	kpool_lock(pool);
-	run = kpool_own_run(pool, task);
-	/* A cancel from a hand-back does wait, for the run beside it. */
-	own = run && !(cancelling && run->giving_up);
-	kpool_unlock(pool);
-	kpool_dep_wait(&task->lockdep_map, own);
-}
-
-void kpool_dep_copy_task(struct kpool_run *run, struct kpool_task *task)
-{
-	lockdep_copy_map(&run->task_map, &task->lockdep_map);
 }
 
 /* As a trylock, or a lock that the task takes is linked to the innermost map alone. */

@@ -13,12 +13,9 @@
 
 #ifdef CONFIG_LOCKDEP
 
-void kpool_dep_wait_pool(struct kpool *pool);
-void kpool_dep_wait_group(struct kpool_group *group);
-void kpool_dep_wait_task(struct kpool *pool, struct kpool_task *task, bool cancelling);
+void kpool_dep_wait(struct lockdep_map *map);
 void kpool_dep_init(struct kpool *pool);
 void kpool_dep_exit(struct kpool *pool);
-void kpool_dep_copy_task(struct kpool_run *run, struct kpool_task *task);
 void kpool_dep_run_begin(struct kpool *pool, struct kpool_run *run);
 void kpool_dep_run_end(struct kpool *pool, struct kpool_run *run);
 void kpool_dep_may_call(struct kpool *pool, enum kpool_callback_kind kind);
@@ -27,13 +24,9 @@ void kpool_dep_callback_end(struct kpool *pool, enum kpool_callback_kind kind);
 
 #else
 
-static inline void kpool_dep_wait_pool(struct kpool *pool) { }
-static inline void kpool_dep_wait_group(struct kpool_group *group) { }
-static inline void kpool_dep_wait_task(struct kpool *pool, struct kpool_task *task,
-				       bool cancelling) { }
+#define kpool_dep_wait(map) do { } while (0)
 static inline void kpool_dep_init(struct kpool *pool) { }
 static inline void kpool_dep_exit(struct kpool *pool) { }
-static inline void kpool_dep_copy_task(struct kpool_run *run, struct kpool_task *task) { }
 static inline void kpool_dep_run_begin(struct kpool *pool, struct kpool_run *run) { }
 static inline void kpool_dep_run_end(struct kpool *pool, struct kpool_run *run) { }
 static inline void kpool_dep_may_call(struct kpool *pool, enum kpool_callback_kind kind) { }

@@ -6,9 +6,8 @@
 #include <linux/slab.h>
 
 #include "files.h"
-#include "monitor.h"
 #include "names.h"
-#include "snapshot.h"
+#include "report.h"
 
 /* They are copied in one hold of the lock. */
 #define KPOOL_WAITING_ROWS	256
@@ -45,8 +44,7 @@ static int waiting_show(struct seq_file *seq, void *unused)
 		[KPOOL_QUEUED]		= "queued",
 		[KPOOL_PROMISED]	= "promised",
 		[KPOOL_PARKED]		= "parked",
-		[KPOOL_ARMED]		= "timer",
-		[KPOOL_HELD]		= "timer",
+		[KPOOL_BEHIND]		= "parked",
 	};
 	char name[KPOOL_FN_NAME_LEN];
 	struct kpool_task_info *infos;
@@ -60,7 +58,8 @@ static int waiting_show(struct seq_file *seq, void *unused)
 
 	seq_puts(seq, "PLACE     PRIORITY AGE_MS     FUNCTION\n");
 	for (i = 0; i < count; i++)
-		seq_printf(seq, "%-9s %-8u %-10lld %s\n", places[infos[i].place], infos[i].priority,
+		seq_printf(seq, "%-9s %-8u %-10lld %s\n",
+			   infos[i].due ? places[infos[i].place] : "timer", infos[i].priority,
 			   div_s64(infos[i].age_ns, NSEC_PER_MSEC),
 			   kpool_fn_name(name, infos[i].fn));
 	if (total > count)
@@ -75,7 +74,7 @@ static int histograms_show(struct seq_file *seq, void *unused)
 	struct kpool_histogram *copy, *wait, *run;
 	unsigned int i;
 
-	copy = kmalloc(sizeof_field(struct kpool, histograms), GFP_KERNEL);
+	copy = kmalloc_array(KPOOL_RUN_TIME + 1, sizeof(*copy), GFP_KERNEL);
 	if (!copy)
 		return -ENOMEM;
 	kpool_copy_histograms(seq->private, copy);
@@ -119,11 +118,13 @@ static void kpool_print_report(struct seq_file *seq, const struct kpool_report *
 static int last_rejection_show(struct seq_file *seq, void *unused)
 {
 	struct kpool *pool = seq->private;
+	struct kpool_report *report;
 
-	mutex_lock(&pool->roster_mutex);
-	if (pool->monitor.report)
-		kpool_print_report(seq, pool->monitor.report);
-	mutex_unlock(&pool->roster_mutex);
+	rcu_read_lock();
+	report = rcu_dereference(pool->report);
+	if (report)
+		kpool_print_report(seq, report);
+	rcu_read_unlock();
 	return 0;
 }
 DEFINE_SHOW_ATTRIBUTE(last_rejection);

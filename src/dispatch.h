@@ -1,107 +1,126 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A task's way from acceptance to a worker. All under the pool's lock. */
+/* A task's way from acceptance to a promised thread. */
 #ifndef KPOOL_DISPATCH_H
 #define KPOOL_DISPATCH_H
 
 #include <trace/events/kpool.h>
 
-#include "monitor.h"
-#include "pool.h"
+#include "claim.h"
+#include "health.h"
+#include "member.h"
 #include "run.h"
 #include "sample.h"
 
-void kpool_give_birth(struct kpool *pool, struct kpool_task *task);
-void kpool_dispatch_to_new_thread(struct kpool *pool, struct kpool_task *task, u8 flags);
-void kpool_dispatch_forced(struct kpool *pool, struct kpool_task *task, u8 flags);
-void kpool_park(struct kpool *pool, struct kpool_task *task, struct kpool_run *run);
-bool kpool_withdraw(struct kpool *pool, struct kpool_task *task);
-void kpool_fill_threads(struct kpool *pool);
-void kpool_admit_blocked(struct kpool *pool);
-void kpool_review_blocked(struct kpool *pool);
-void kpool_settle(struct kpool *pool);
-void kpool_wind_down(struct kpool *pool);
-void kpool_drop_timer(struct kpool_task *task, void *arg);
-void kpool_call_room(struct kpool *pool) __must_hold(&pool->lock);
+/* What a submit may pass. */
+enum kpool_right {
+	KPOOL_NEWCOMER,
+	KPOOL_FIRST_IN_LINE,	/* the others who wait for room */
+	KPOOL_BY_FORCE,		/* the bound */
+};
 
-/* Accepts a submit, unless another pool has just claimed the task. */
-static __always_inline bool kpool_claim(struct kpool *pool, struct kpool_task *task,
+void kpool_wait_behind(struct kpool *pool, struct kpool_task *task, struct kpool_run *run);
+void kpool_give_new_thread(struct kpool *pool, struct kpool_task *task);
+void kpool_dispatch_forced(struct kpool *pool, struct kpool_task *task, u8 flags);
+bool kpool_fill_threads(struct kpool *pool);
+void kpool_withdraw(struct kpool *pool, struct kpool_task *task);
+int kpool_offer(struct kpool *pool, struct kpool_task *task, struct kpool_group *group,
+		enum kpool_right right);
+
+/* Applies the admission table. Returns a verdict of rules 2 to 5, or an errno. */
+static __always_inline int kpool_judge(struct kpool *pool, struct kpool_task *task,
+				       struct kpool_group *group, enum kpool_right right)
+{
+	u32 claim = READ_ONCE(task->claim);
+	struct kpool_request request = {
+		.waiting_here = kpool_claim_is_for(claim, pool->id),
+		.waiting_elsewhere = claim & __KPOOL_PENDING,
+		.shut_down = !kpool_is_open(pool),
+		.forced = right == KPOOL_BY_FORCE,
+		.behind_waiters = right == KPOOL_NEWCOMER && pool->room.nr_blocked,
+	};
+	enum kpool_verdict verdict;
+
+	if (unlikely(claim & KPOOL_CLAIM_BARS || (group && group->cancelled)))
+		return -ECANCELED;
+
+	verdict = kpool_admit(&pool->limits, &pool->load, request);
+	switch (verdict) {
+	case KPOOL_ALREADY_HERE:
+		return -EALREADY;
+	case KPOOL_IN_OTHER_POOL:
+		return -EBUSY;
+	case KPOOL_CLOSED:
+		return -ESHUTDOWN;
+	case KPOOL_FULL:
+		return -EAGAIN;
+	default:
+		return verdict;
+	}
+}
+
+static inline void kpool_count_submit(struct kpool *pool, struct kpool_task *task)
+{
+	pool->runs.submitted++;
+	trace_kpool_submit(pool->name, task, task->fn);
+}
+
+/* From here on the submit is sure of an outcome. The caller has to put the task somewhere. */
+static __always_inline int kpool_accept(struct kpool *pool, struct kpool_task *task,
 					struct kpool_group *group)
 {
-	/* Acquire: pairs with kpool_release(), perhaps under another pool's lock. */
-	if (unlikely(cmpxchg_acquire(&task->claim, 0, pool->id)))
-		return false;
-	if (unlikely(!task->birth))
+	int err = kpool_claim(task, pool->id);
+
+	if (unlikely(err))
+		return err;
+	if (!task->birth)
 		kpool_give_birth(pool, task);
-	if (unlikely(group)) {
-		task->group = group;
+	if (group)
 		kpool_group_join(group, task);
-	}
-	pool->counters.submitted++;
-	trace_kpool_submit(pool->name, task, task->fn);
-	return true;
+	kpool_count_submit(pool, task);
+	return 0;
 }
 
-static inline void kpool_release(struct kpool_task *task)
-{
-	/* Our last access to the task comes before the next claim's first. */
-	smp_store_release(&task->claim, 0);
-}
-
-static __always_inline void kpool_promise(struct kpool *pool, struct kpool_task *task, u8 flags)
-{
-	task->flags = flags | KPOOL_PROMISED;
-	list_add_tail(&task->node, &pool->promised);
-	pool->load.promised++;
-}
-
-static __always_inline void kpool_enqueue(struct kpool *pool, struct kpool_task *task, u8 flags)
-{
-	task->flags = flags | KPOOL_QUEUED;
-	list_add_tail(&task->node, kpool_queue_level(&pool->queue, task));
-	pool->load.queued++;
-}
-
-/* Promises a thread to the head of the queue. */
-static __always_inline void kpool_promote(struct kpool *pool)
-{
-	struct kpool_task *task = kpool_queue_head(&pool->queue);
-
-	/* list_move_tail() would check both lists again, at a tenth of a task's cost. */
-	list_bulk_move_tail(&pool->promised, &task->node, &task->node);
-	kpool_set_place(task, KPOOL_PROMISED);
-	pool->load.queued--;
-	pool->load.promised++;
-}
-
-/* Carries out a verdict of rules 2 to 5 on a claimed task. */
+/* Makes an accepted task due: behind @run if there is one, or as @verdict says. */
 static __always_inline void kpool_dispatch(struct kpool *pool, struct kpool_task *task,
-					   enum kpool_verdict verdict, u8 flags)
+					   struct kpool_run *run, enum kpool_verdict verdict,
+					   u8 flags)
 {
-	flags |= kpool_stamp(pool, task);
+	task->flags = kpool_sample(pool, &pool->times.accepts) ? flags | KPOOL_TASK_TIMED : flags;
+	kpool_stamp(pool, task);
 
-	if (likely(verdict == KPOOL_ENQUEUE))
-		kpool_enqueue(pool, task, flags);
+	if (unlikely(run))
+		kpool_wait_behind(pool, task, run);
+	else if (likely(verdict == KPOOL_ENQUEUE))
+		kpool_move(pool, task, KPOOL_NOWHERE, KPOOL_QUEUED);
 	else if (verdict == KPOOL_USE_FREE_THREAD)
-		kpool_promise(pool, task, flags);
+		kpool_move(pool, task, KPOOL_NOWHERE, KPOOL_PROMISED);
 	else
-		kpool_dispatch_to_new_thread(pool, task, flags);
+		kpool_give_new_thread(pool, task);
 
-	kpool_monitor_load(pool);
+	kpool_note_waiting(pool);
 }
 
-static inline bool kpool_room_is_due(const struct kpool *pool)
+/*
+ * Rules 0 to 5; -EAGAIN means that rule 6 is next. kpool_offer() is this, out
+ * of line.
+ */
+static __always_inline int __kpool_offer(struct kpool *pool, struct kpool_task *task,
+					 struct kpool_group *group, enum kpool_right right)
 {
-	return unlikely(pool->room_armed) &&
-	       (pool->state != KPOOL_STATE_RUNNING || !kpool_is_full(&pool->limits, &pool->load));
-}
+	struct kpool_run *run = kpool_find_run(pool, task);
+	int verdict, err;
 
-/* For a change that may have made room. It can drop the lock. */
-static inline void kpool_settle_and_call_room(struct kpool *pool)
-	__must_hold(&pool->lock)
-{
-	kpool_settle(pool);
-	if (kpool_room_is_due(pool))
-		kpool_call_room(pool);
+	/* It has a place already. */
+	if (unlikely(run) && run->outcome == KPOOL_COMPLETED)
+		right = KPOOL_BY_FORCE;
+	verdict = kpool_judge(pool, task, group, right);
+	if (unlikely(verdict < 0))
+		return verdict;
+	err = kpool_accept(pool, task, group);
+	if (likely(!err))
+		kpool_dispatch(pool, task, run, verdict,
+			       right == KPOOL_BY_FORCE ? KPOOL_TASK_FORCED : 0);
+	return err;
 }
 
 #endif /* KPOOL_DISPATCH_H */

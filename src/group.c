@@ -2,54 +2,80 @@
 /* Waiting for a group and cancelling it. */
 #include <linux/export.h>
 
-#include "dispatch.h"
-#include "group.h"
+#include "callback.h"
+#include "caller.h"
+#include "member.h"
+#include "misuse.h"
 #include "wait.h"
+#include "worker.h"
 
 void __kpool_group_init(struct kpool_group *group, struct kpool *pool, const char *name,
 			struct lock_class_key *key)
 {
-	*group = (struct kpool_group){ .pool = pool };
+	*group = (struct kpool_group){ .pool = pool, .progress = jiffies };
 	INIT_LIST_HEAD(&group->waiting);
+	INIT_LIST_HEAD(&group->blocked);
 	INIT_LIST_HEAD(&group->sleepers);
 	lockdep_init_map(&group->lockdep_map, name, key, 0);
 }
 EXPORT_SYMBOL_GPL(__kpool_group_init);
 
-/* The group can be freed as soon as the pool's lock is dropped. */
-void kpool_group_leave(struct kpool_group *group)
+/* Would a wait for the group wait for ourselves? */
+static bool kpool_is_member(struct kpool *pool, struct kpool_group *group)
 {
-	if (!--group->members)
-		kpool_wake_all(&group->sleepers);
+	struct kpool_thread *thread = kpool_own_thread(pool);
+
+	if (thread && thread->worker.state == KPOOL_WORKER_BUSY && thread->worker.run.group == group)
+		return true;
+	kpool_for_each_own_caller(caller, pool)
+		if (caller->run.group == group)
+			return true;
+	return false;
+}
+
+static void kpool_dep_wait_group(struct kpool *pool, struct kpool_group *group)
+{
+	bool for_self;
+
+	if (!IS_ENABLED(CONFIG_LOCKDEP))
+		return;
+	kpool_lock(pool);
+	for_self = kpool_is_member(pool, group);
+	kpool_commit(pool);
+	if (!for_self)
+		kpool_dep_wait(&group->lockdep_map);
 }
 
 static int kpool_group_drain(struct kpool *pool, struct kpool_group *group, unsigned int state,
 			     long timeout)
 	__must_hold(&pool->lock)
 {
-	struct kpool_sleeper sleeper;
-
-	if (kpool_is_inside_group(group))
+	if (!group->members)
+		return 0;
+	if (kpool_is_member(pool, group) ||
+	    (timeout > 0 && !list_empty(&group->waiting) && kpool_is_only_worker(pool)))
 		return -EDEADLK;
-	return group->members ? kpool_wait(pool, &sleeper, &group->sleepers, state, timeout) : 0;
+	return kpool_wait_state(pool, &group->sleepers, state, timeout);
 }
 
-int kpool_group_wait(struct kpool_group *group, long timeout)
+int (kpool_group_wait_state)(struct kpool_group *group, long timeout, unsigned int state)
 {
 	struct kpool *pool = group->pool;
-	int err;
+	int err = kpool_check_state(pool, &state);
 
 	might_sleep();
-	if (timeout < 0)
-		return -EINVAL;
-	if (timeout)
-		kpool_dep_wait_group(group);
+	if (err)
+		return err;
+	if (timeout > 0) {
+		kpool_check_reclaim(pool);
+		kpool_dep_wait_group(pool, group);
+	}
 	kpool_lock(pool);
-	err = kpool_group_drain(pool, group, TASK_KILLABLE, timeout);
-	kpool_unlock(pool);
+	err = kpool_group_drain(pool, group, state, timeout);
+	kpool_commit(pool);
 	return err;
 }
-EXPORT_SYMBOL_GPL(kpool_group_wait);
+EXPORT_SYMBOL_GPL(kpool_group_wait_state);
 
 int kpool_group_error(struct kpool_group *group)
 {
@@ -58,7 +84,7 @@ int kpool_group_error(struct kpool_group *group)
 
 	kpool_lock(pool);
 	error = group->error;
-	kpool_unlock(pool);
+	kpool_commit(pool);
 	return error;
 }
 EXPORT_SYMBOL_GPL(kpool_group_error);
@@ -73,25 +99,25 @@ static unsigned long __kpool_group_cancel(struct kpool_group *group, kpool_give_
 	might_sleep();
 	kpool_dep_may_call(pool, KPOOL_CALLBACK_ROOM);
 	if (sync)
-		kpool_dep_wait_group(group);
+		kpool_dep_wait_group(pool, group);
 	kpool_lock(pool);
 	WRITE_ONCE(group->cancelled, true);
-	kpool_review_blocked(pool);
 
 	/* As a member, so that no waiter frees the group while the lock is dropped. */
 	group->members++;
+	while (kpool_refuse_blocked_member(pool, group))
+		kpool_relax(pool);
 	while (!list_empty(&group->waiting)) {
 		task = list_first_entry(&group->waiting, struct kpool_task, group_node);
-		kpool_give_back(pool, task, give_back, arg, &pool->counters.cancelled);
+		kpool_give_back(pool, task, KPOOL_CANCELLED, give_back, arg);
 		removed++;
 	}
-	if (kpool_room_is_due(pool))
-		kpool_call_room(pool);
-	kpool_group_leave(group);
+	kpool_offer_room(pool);
+	kpool_group_leave(pool, group);
 
 	if (sync)
 		kpool_group_drain(pool, group, TASK_UNINTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT);
-	kpool_unlock(pool);
+	kpool_commit(pool);
 	return removed;
 }
 

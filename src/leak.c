@@ -27,14 +27,16 @@ static void kpool_restore_context(struct kpool_context *clean)
 void kpool_report_leaks(struct kpool *pool, kpool_fn_t fn, struct kpool_context *clean)
 {
 	bool locks = lockdep_depth(current) != clean->locks;
-	bool scope = (current->flags & KPOOL_SCOPE_FLAGS) != clean->scope;
+	unsigned int flags = current->flags ^ clean->scope;
 	char name[KPOOL_FN_NAME_LEN];
 
-	pr_err_ratelimited("BUG: kpool: %s: %s leaked%s%s%s%s%s\n", pool->name,
+	pr_err_ratelimited("BUG: kpool: %s: %s leaked%s%s%s%s%s%s\n", pool->name,
 			   kpool_fn_name(name, fn), locks ? " lock" : "",
 			   preempt_count() ? " preempt-count" : "",
 			   rcu_preempt_depth() ? " rcu-section" : "",
-			   irqs_disabled() ? " irqs-off" : "", scope ? " alloc-scope" : "");
+			   irqs_disabled() ? " irqs-off" : "",
+			   flags & KPOOL_ALLOC_FLAGS ? " alloc-scope" : "",
+			   flags & PF_NOFREEZE ? " freezable" : "");
 	if (locks)
 		debug_show_held_locks(current);
 	kpool_restore_context(clean);

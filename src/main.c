@@ -2,12 +2,54 @@
 /* Loading and unloading. Each pool holds the module, so none exists at exit. */
 #include <linux/module.h>
 
+#include "cpus.h"
 #include "files.h"
-#include "monitor.h"
+#include "freezer.h"
+#include "helpers.h"
 #include "placement.h"
 
 #define CREATE_TRACE_POINTS
 #include <trace/events/kpool.h>
+
+static struct {
+	const char *name;
+	int (*fn)(void *arg);
+	struct kthread_worker *worker;
+	struct task_struct *thread;
+} kpool_helpers[] = {
+	{ "kpool_monitor", kthread_worker_fn, &kpool_monitor },
+	{ "kpool_spawner", kthread_worker_fn, &kpool_spawner },
+	{ "kpool_freezer", kpool_freezer_main },
+};
+
+static void kpool_stop_helpers(void)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(kpool_helpers) && kpool_helpers[i].thread; i++) {
+		/* The spawner may still hold the memory of pools that were destroyed. */
+		if (kpool_helpers[i].worker)
+			kthread_flush_worker(kpool_helpers[i].worker);
+		kthread_stop(kpool_helpers[i].thread);
+	}
+}
+
+static int __init kpool_start_helpers(void)
+{
+	struct task_struct *thread;
+	unsigned int i;
+
+	kthread_init_worker(&kpool_monitor);
+	kthread_init_worker(&kpool_spawner);
+	for (i = 0; i < ARRAY_SIZE(kpool_helpers); i++) {
+		thread = kpool_run_helper(kpool_helpers[i].fn, kpool_helpers[i].worker,
+					  kpool_helpers[i].name);
+		if (IS_ERR(thread))
+			return PTR_ERR(thread);
+		kpool_helpers[i].thread = thread;
+	}
+	return 0;
+}
 
 static int __init kpool_module_init(void)
 {
@@ -15,22 +57,19 @@ static int __init kpool_module_init(void)
 
 	BUILD_BUG_ON(!IS_ENABLED(CONFIG_LOCKDEP) && sizeof(struct kpool_task) > 64);
 
-	err = kpool_placement_module_init();
+	err = kpool_start_helpers() ?: kpool_placement_module_init();
 	if (err)
-		return err;
-	err = kpool_monitor_module_init();
-	if (err)
-		goto exit_placement;
+		goto stop_helpers;
 	err = kpool_sysfs_module_init();
 	if (err)
-		goto exit_monitor;
+		goto exit_placement;
 	kpool_debugfs_module_init();
 	return 0;
 
-exit_monitor:
-	kpool_monitor_module_exit();
 exit_placement:
 	kpool_placement_module_exit();
+stop_helpers:
+	kpool_stop_helpers();
 	return err;
 }
 
@@ -38,8 +77,8 @@ static void __exit kpool_module_exit(void)
 {
 	kpool_debugfs_module_exit();
 	kpool_sysfs_module_exit();
-	kpool_monitor_module_exit();
 	kpool_placement_module_exit();
+	kpool_stop_helpers();
 }
 
 module_init(kpool_module_init);

@@ -1,18 +1,39 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where and how urgently threads run. All of these may sleep. */
+/* Where and how urgently threads run. None of these is under the pool's lock. */
 #ifndef KPOOL_PLACEMENT_H
 #define KPOOL_PLACEMENT_H
 
-#include "pool.h"
+#include <linux/sched/prio.h>
+
+#include "thread.h"
 
 int kpool_placement_module_init(void);
 void kpool_placement_module_exit(void);
+
 int kpool_placement_init(struct kpool *pool, const struct cpumask *mask);
 void kpool_placement_exit(struct kpool *pool);
-void kpool_placement_join(struct kpool *pool, struct kpool_worker *worker);
-void kpool_placement_leave(struct kpool *pool, struct kpool_worker *worker);
-void kpool_place_helper(struct task_struct *thread);
+void kpool_change_nice(struct kpool *pool, int nice);
+void kpool_change_cpus(struct kpool *pool, const struct cpumask *mask);
 int kpool_get_nice(struct kpool *pool);
 void kpool_get_cpumask(struct kpool *pool, struct cpumask *mask);
+
+int kpool_seat_init(struct kpool_seat *seat);
+void kpool_seat_exit(struct kpool_seat *seat);
+void kpool_place_new(struct kpool_thread *thread);
+void kpool_place_self(struct kpool_thread *thread);
+int kpool_call_setup(struct kpool_thread *thread, void **data);
+
+/* After each task. Another mask of the same size is noticed within a tick. */
+static __always_inline void kpool_check_seat(struct kpool_thread *thread)
+{
+	struct kpool_seat *seat = &thread->seat;
+
+	/* Others change these under the scheduler's locks; a stale answer costs one more look. */
+	if (unlikely(data_race(current->static_prio != NICE_TO_PRIO(READ_ONCE(seat->nice)) ||
+			       current->policy != seat->attr.sched_policy ||
+			       current->rt_priority != seat->attr.sched_priority ||
+			       current->nr_cpus_allowed != seat->nr_cpus)))
+		kpool_place_self(thread);
+}
 
 #endif /* KPOOL_PLACEMENT_H */

@@ -7,26 +7,19 @@
 #include <linux/random.h>
 #include <linux/slab.h>
 
+#include "callback.h"
 #include "config.h"
+#include "crew.h"
+#include "expiry.h"
 #include "files.h"
+#include "freezer.h"
+#include "life.h"
+#include "misuse.h"
 #include "monitor.h"
 #include "placement.h"
 #include "registry.h"
-#include "run.h"
-#include "timer.h"
-#include "worker.h"
-
-const char *kpool_name(const struct kpool *pool)
-{
-	return pool->name;
-}
-EXPORT_SYMBOL_GPL(kpool_name);
-
-void *kpool_data(const struct kpool *pool)
-{
-	return pool->config.data;
-}
-EXPORT_SYMBOL_GPL(kpool_data);
+#include "spawn.h"
+#include "wait.h"
 
 static void kpool_init(struct kpool *pool)
 {
@@ -34,21 +27,29 @@ static void kpool_init(struct kpool *pool)
 
 	raw_spin_lock_init(&pool->lock);
 	kpool_store_limits(pool, &limits);
-	kpool_queue_init(&pool->queue, pool->config.priority_queue);
-	INIT_LIST_HEAD(&pool->promised);
-	INIT_LIST_HEAD(&pool->parked);
-	INIT_LIST_HEAD(&pool->callers);
-	INIT_LIST_HEAD(&pool->blocked);
-	INIT_LIST_HEAD(&pool->awaiting);
-	INIT_LIST_HEAD(&pool->exited);
-	ida_init(&pool->worker_ids);
-	pool->random = get_random_u32();
+	kpool_queue_init(&pool->tasks.queue, pool->config.priority_queue);
+	INIT_LIST_HEAD(&pool->tasks.promised);
+	INIT_LIST_HEAD(&pool->tasks.parked);
+	INIT_LIST_HEAD(&pool->tasks.dropping);
+	INIT_LIST_HEAD(&pool->sleepers.answered);
+	INIT_LIST_HEAD(&pool->room.blocked);
+	INIT_LIST_HEAD(&pool->idle.fresh);
+	INIT_LIST_HEAD(&pool->idle.stale);
+	INIT_LIST_HEAD(&pool->crew.exited);
+	INIT_LIST_HEAD(&pool->life.awaiting);
+	INIT_LIST_HEAD(&pool->life.owner);
+	pool->times.accepts.gap = 1;
+	pool->times.starts.gap = 1;
+	pool->times.random = get_random_u32();
 	/* So that a birth from another pool is unlikely to match one from this. */
-	pool->births = get_random_u32();
+	pool->runs.births = get_random_u32();
+	refcount_set(&pool->refs, 1);
+	ratelimit_state_init(&pool->complaints, 5 * HZ, 100);
 
-	kpool_timers_init(pool);
-	kpool_idle_init(pool);
-	kpool_renewal_init(pool);
+	kpool_expiry_init(pool);
+	kpool_later_init(pool);
+	kpool_drop_work_init(pool);
+	kpool_spawn_init(pool);
 	kpool_monitor_init(pool);
 	kpool_dep_init(pool);
 }
@@ -65,9 +66,10 @@ static struct kpool *kpool_alloc(const char *name, const struct kpool_config *co
 	pool->config = *config;
 	pool->config.cpumask = NULL;
 
-	pool->runs = kcalloc_node(BIT(KPOOL_RUN_HASH_BITS), sizeof(*pool->runs), GFP_KERNEL, node);
-	if (!pool->runs || kpool_placement_init(pool, config->cpumask)) {
-		kfree(pool->runs);
+	pool->runs.table = kcalloc_node(BIT(KPOOL_RUN_HASH_BITS), sizeof(*pool->runs.table),
+					GFP_KERNEL, node);
+	if (!pool->runs.table || kpool_placement_init(pool, config->cpumask)) {
+		kfree(pool->runs.table);
 		kfree(pool);
 		return NULL;
 	}
@@ -79,53 +81,35 @@ static struct kpool *kpool_alloc(const char *name, const struct kpool_config *co
 
 static void kpool_free(struct kpool *pool)
 {
-	kpool_monitor_exit(pool);
 	kpool_dep_exit(pool);
 	kpool_placement_exit(pool);
-	ida_destroy(&pool->worker_ids);
-	kfree(pool->runs);
-	kfree(pool);
+	kfree(rcu_access_pointer(pool->report));
+	kfree(pool->runs.table);
+	kpool_put_memory(pool);
 	module_put(THIS_MODULE);
-}
-
-static void kpool_owner_wait(struct kpool *pool, bool (*done)(const struct kpool *pool))
-	__must_hold(&pool->lock)
-{
-	pool->owner = current;
-	while (!done(pool)) {
-		/* No barrier: the waker takes the lock. */
-		__set_current_state(TASK_UNINTERRUPTIBLE);
-		kpool_unlock(pool);
-		schedule();
-		kpool_lock(pool);
-	}
-	pool->owner = NULL;
-}
-
-static bool kpool_has_started(const struct kpool *pool)
-{
-	return pool->workers == pool->load.threads || pool->spawn_error;
 }
 
 static int kpool_start_workers(struct kpool *pool)
 {
+	unsigned int count = pool->config.lazy_start ? 0 : pool->config.core_threads;
 	int err;
 
-	if (!pool->config.lazy_start)
-		kpool_prestart(pool);
-
 	kpool_lock(pool);
-	if (!pool->load.threads && kpool_keeps_a_worker(pool))
-		kpool_add_thread(pool);
-	kpool_owner_wait(pool, kpool_has_started);
-	err = pool->spawn_error;
-	kpool_unlock(pool);
+	kpool_set_creating(pool, true);
+	/* An operator may have lowered the limits already. */
+	count = min(count, pool->limits.core_threads);
+	kpool_add_slots(pool, count ?: kpool_keeps_a_worker(pool));
+	kpool_wait(pool, &pool->life.owner);
+	kpool_set_creating(pool, false);
+	err = pool->crew.error;
+	kpool_commit(pool);
 	return err;
 }
 
 struct kpool *kpool_create(const char *name, const struct kpool_config *config)
 {
 	struct kpool_config full = config ? *config : (struct kpool_config){};
+	struct kpool_limits limits = kpool_limits_of(&full);
 	struct kpool *pool;
 	int err;
 
@@ -141,68 +125,49 @@ struct kpool *kpool_create(const char *name, const struct kpool_config *config)
 	err = kpool_register(pool);
 	if (err == -EEXIST)
 		pr_err("%s: bad name: another pool has it\n", name);
-	if (err)
-		goto free;
-	err = kpool_manager_start(pool);
-	if (err)
-		goto unregister;
-	err = kpool_sysfs_add(pool);
-	if (err)
-		goto stop_manager;
-	kpool_debugfs_add(pool);
+	if (err) {
+		kpool_free(pool);
+		return ERR_PTR(err);
+	}
 
-	err = kpool_start_workers(pool);
+	/* Others can find the pool from here on, so only a destroy can undo it. */
+	kpool_follow_freezer(pool);
+	kpool_debugfs_add(pool);
+	err = kpool_sysfs_add(pool) ?: kpool_start_workers(pool);
 	if (err) {
 		kpool_destroy(pool);
 		return ERR_PTR(err);
 	}
+	kpool_check_growth(pool, &limits);
 	return pool;
-
-stop_manager:
-	kpool_manager_stop(pool);
-unregister:
-	kpool_unregister(pool);
-free:
-	kpool_free(pool);
-	return ERR_PTR(err);
 }
 EXPORT_SYMBOL_GPL(kpool_create);
 
-static bool kpool_is_deserted(const struct kpool *pool)
-{
-	return pool->state == KPOOL_STATE_TERMINATED && !pool->nr_callers && !pool->nr_pins;
-}
-
 void kpool_destroy(struct kpool *pool)
 {
-	bool inside;
-
 	might_sleep();
 	if (IS_ERR_OR_NULL(pool))
 		return;
-
-	kpool_lock(pool);
-	inside = kpool_is_inside(pool);
-	kpool_unlock(pool);
-	if (WARN(inside, "kpool: %s: cannot be destroyed by its own task\n", pool->name))
+	if (WARN(kpool_check_wait(pool), "kpool: %s: cannot be destroyed by its own task\n",
+		 pool->name))
 		return;
+	kpool_check_reclaim_if_busy(pool);
 
 	/* The files stay until the end, to show why a destroy takes long. */
-	kpool_dep_wait_pool(pool);
 	kpool_shutdown(pool);
 	kpool_lock(pool);
-	kpool_owner_wait(pool, kpool_is_deserted);
-	kpool_unlock(pool);
+	kpool_wait(pool, &pool->life.owner);
+	kpool_commit(pool);
 
 	/* A terminated pool starts none of these again, whatever is written to it. */
-	hrtimer_cancel(&pool->hrtimer);
-	timer_delete_sync(&pool->idle_timer);
-	timer_delete_sync(&pool->renewal_timer);
+	hrtimer_cancel(&pool->tasks.hrtimer);
+	kpool_later_stop(pool);
+	irq_work_sync(&pool->drop_work);
 	kpool_monitor_stop(pool);
 
 	kpool_debugfs_remove(pool);
 	kpool_sysfs_remove(pool);
-	kpool_manager_stop(pool);
+	kpool_join_all(pool);
 	kpool_unregister(pool);
 	kpool_free(pool);
 }

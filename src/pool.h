@@ -1,17 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A pool's private state and its lock. docs/internals.md is the map. */
+/* A pool's private state. docs/internals.md is the map. */
 #ifndef KPOOL_POOL_H
 #define KPOOL_POOL_H
 
 #include <linux/cpumask.h>
 #include <linux/hrtimer.h>
-#include <linux/idr.h>
+#include <linux/irq_work.h>
 #include <linux/kpool.h>
 #include <linux/kthread.h>
-#include <linux/mutex.h>
+#include <linux/ratelimit.h>
+#include <linux/rbtree.h>
+#include <linux/refcount.h>
 #include <linux/sched.h>
 #include <linux/spinlock.h>
 #include <linux/timer.h>
+#include <linux/xarray.h>
 
 #include "admission.h"
 #include "histogram.h"
@@ -22,49 +25,45 @@
  *
  *  I: set while the object is built, and constant afterwards
  *  L: pool->lock
- *  R: pool->roster_mutex, which nests outside pool->lock
- *  G: the registry's mutex, which nests outside both
+ *  P: pool->placement.lock
  *  T: used only by the thread that the object stands for
+ *  M: used only on the monitor's thread
  *  S: has locking of its own
  *
  * "+" marks a field that is also read without its lock, with READ_ONCE().
  */
 
+/* The most steps of any one kind in a hold of the lock. */
+#define KPOOL_BATCH		32
 #define KPOOL_RUN_HASH_BITS	8
-#define KPOOL_WATCH_HASH_BITS	5
+#define KPOOL_NR_LIMITS		(sizeof_field(struct kpool_limits, seen.values) / sizeof(int))
 
-/* Where a claimed task is: the low bits of task->flags. */
-enum kpool_place {
-	KPOOL_QUEUED,		/* in pool->queue */
-	KPOOL_PROMISED,		/* on pool->promised */
-	KPOOL_PARKED,		/* on pool->parked, for its own run or its canceller */
-	KPOOL_ARMED,		/* not due; in pool->timers */
-	KPOOL_HELD,		/* a next period; on pool->held until this run ends */
+/* How a submit ends. From KPOOL_DROPPED on, the task's function is not called. */
+enum kpool_outcome {
+	KPOOL_COMPLETED,
+	KPOOL_CALLER_RAN,
+	KPOOL_DROPPED,
+	KPOOL_CANCELLED,
+	KPOOL_RETURNED,
+	KPOOL_OUTCOMES,
 };
 
-#define KPOOL_PLACE_MASK	GENMASK(2, 0)
-#define KPOOL_TASK_FORCED	BIT(3)	/* never evicted; only these can be running too */
-#define KPOOL_TASK_TIMED	BIT(4)	/* goes into the histograms */
-#define KPOOL_TASK_SAMPLED	BIT(5)	/* and stands for others there */
-#define KPOOL_TASK_TIMER	BIT(6)	/* came through the timer calls */
-#define KPOOL_TASK_DOOMED	BIT(7)	/* its worker drops it */
-
 /*
- * A run, a drop or a hand-back in progress. The task may be freed at any time,
- * so everything that the pool needs afterwards is copied here.
+ * An outcome in progress. The task may be freed at any time, so everything that
+ * the pool needs afterwards is copied here.
  */
 struct kpool_run {
-	struct hlist_node node;		/* L: in pool->runs */
-	struct kpool_task *task;	/* L: a key, valid as a pointer only if @parked */
+	struct hlist_node node;		/* L: in runs.table */
+	struct kpool_task *task;	/* L: a key, valid as a pointer only if @followed */
 	kpool_fn_t fn;			/* L */
 	struct kpool_group *group;	/* L */
 	u64 stamp;			/* L */
 	unsigned long started;		/* L: jiffies */
 	struct task_struct *thread;	/* I */
+	enum kpool_outcome outcome;	/* I */
 	int error;			/* T */
 	u16 birth;			/* L */
-	bool parked;			/* L: the task is parked or held behind this */
-	bool giving_up;			/* L: a caller's drop or hand-back, not a run */
+	bool followed;			/* L: the task waits for this to end */
 	bool stop;			/* L+: a cancel waits for this */
 #ifdef CONFIG_LOCKDEP
 	struct lockdep_map task_map;	/* T */
@@ -72,24 +71,127 @@ struct kpool_run {
 };
 
 enum kpool_worker_state {
-	KPOOL_WORKER_PREPARING,	/* in a set-up or tear-down hook */
+	KPOOL_WORKER_PREPARING,	/* in the set-up hook */
 	KPOOL_WORKER_AWAKE,
-	KPOOL_WORKER_IDLE,	/* on pool->idle */
-	KPOOL_WORKER_WOKEN,	/* the wake-up in flight */
+	KPOOL_WORKER_BUSY,
+	KPOOL_WORKER_IDLE,
 	KPOOL_WORKER_DISMISSED,	/* no longer counted as a thread */
+	KPOOL_WORKER_EXITED,	/* waits to be joined */
 };
 
+/* A thread, as the pool's bookkeeping sees it. */
 struct kpool_worker {
-	struct kpool_run run;		/* hashed while the worker is busy */
-	struct kpool *pool;		/* I */
+	struct kpool_run run;		/* in use while the worker is busy */
 	enum kpool_worker_state state;	/* L+ */
-	bool busy;			/* L: and the worker itself needs no lock to read it */
-	unsigned int generation;	/* L: of @data */
-	struct list_head node;		/* L: on pool->idle or pool->exited */
+	unsigned int generation;	/* L: of its private data */
+	struct list_head node;		/* L: on an idle stack, or on crew.exited */
 	unsigned long since;		/* L: jiffies when it last idled or prepared */
-	struct list_head roster_node;	/* R */
-	void *data;			/* T */
-	int id;				/* I */
+};
+
+/* Waiting tasks; move.h. All L. */
+struct kpool_tasks {
+	struct list_head promised;
+	struct kpool_queue queue;
+	struct list_head parked;
+	struct list_head dropping;
+	unsigned long nr_parked;	/* due, and parked or behind their own run */
+	unsigned long nr_timers;	/* not due */
+	struct timerqueue_head timers;
+	struct hrtimer hrtimer;		/* for the first of @timers */
+};
+
+/* Submits and their outcomes; run.h. All L. */
+struct kpool_runs {
+	struct hlist_head *table;	/* struct kpool_run by task address */
+	u64 submitted;
+	u64 outcomes[KPOOL_OUTCOMES];
+	u16 births;			/* the last task->birth given out */
+};
+
+/* Threads inside the owner's callbacks; caller.c. */
+struct kpool_callers {
+	struct rb_root tree;		/* L: struct kpool_caller by thread, innermost first */
+	unsigned int count;		/* L+ */
+	unsigned int running;		/* L: of those, in a caller-run */
+};
+
+/* Threads asleep in the pool; sleeper.c. All L. */
+struct kpool_sleepers {
+	unsigned int count;
+	struct list_head answered;	/* they only have to be woken */
+};
+
+/* What flushes and cancels wait for; watch.c. All L. */
+struct kpool_watches {
+	struct rb_root flushes;		/* struct kpool_watch, on all submits up to a stamp */
+	struct rb_root singles;		/* struct kpool_watch, on the submit with a stamp */
+	unsigned long covered;		/* the sum of @flushes' counts */
+	unsigned long progress;		/* jiffies when the first of those last fell */
+};
+
+/* Who waits for room; room.c. All L. */
+struct kpool_room {
+	unsigned int nr_blocked;
+	bool armed;			/* a refusal awaits the room callback */
+	struct list_head blocked;	/* struct kpool_blocked, oldest first */
+	struct rb_root by_task;		/* the same */
+	unsigned long progress;		/* jiffies when the oldest was last answered */
+};
+
+/* Idle workers; idle.c. All L. */
+struct kpool_idle {
+	unsigned int count;
+	unsigned int wakeups;		/* so far */
+	struct kpool_worker *waking;	/* has the wake-up in flight */
+	struct kpool_worker *poller;	/* spins, and needs no waking */
+	struct list_head fresh, stale;	/* newest first; by the age of their data */
+};
+
+/* Threads: load.threads = @unspawned + @spawning + those in set-up + @workers; crew.c. All L. */
+struct kpool_crew {
+	unsigned int unspawned;		/* slots that await the spawner */
+	unsigned int workers;		/* ready, and not dismissed */
+	unsigned int alive;		/* from their start to the end of tear-down */
+	unsigned int largest;
+	bool spawning;			/* the spawner is filling a slot */
+	bool requested;			/* @spawn is queued or running */
+	bool retrying;			/* a failed slot was kept for a promise */
+	int error;			/* the latest failure */
+	unsigned long backoff;		/* jiffies; 0 after a success */
+	unsigned long failed_at;	/* jiffies */
+	u64 created, retired, failed;
+	struct list_head exited;
+	struct kthread_work spawn;	/* S */
+	struct kthread_delayed_work join;	/* S */
+};
+
+/* Rebuilding the workers' private data; renewal.c. All L. */
+struct kpool_renewal {
+	unsigned int generation;
+	unsigned int nr_stale;		/* workers of an older generation */
+	struct kpool_worker *turn;	/* is renewing, or was woken to */
+	unsigned long ended_at;		/* jiffies at the end of the last turn */
+	u64 done, failed;
+};
+
+struct kpool_sampler {
+	unsigned long tick;		/* jiffies at the last pick */
+	unsigned int picks;		/* in that tick */
+	unsigned int gap;		/* tasks until the next */
+};
+
+struct kpool_timing {
+	u64 recorded;			/* tasks in @histogram */
+	u64 typical_ns;			/* the last sample, which stands for those skipped since */
+	struct kpool_histogram histogram;
+};
+
+/* The clock and the histograms; sample.c. All L. */
+struct kpool_times {
+	u64 clock;			/* ns; never goes back */
+	struct kpool_sampler accepts, starts;
+	u32 random;
+	struct kpool_timing timings[KPOOL_RUN_TIME + 1];
 };
 
 struct kpool_rejection {
@@ -98,19 +200,58 @@ struct kpool_rejection {
 	struct kpool_stats stats;
 };
 
-struct kpool_monitor {
-	bool watching;			/* L: @tick is queued or running */
-	bool filled;			/* L: the pool was full since the last tick */
-	bool was_waiting;		/* L: tasks waited at the last tick */
-	bool report_due;		/* L: @rejection is not reported yet */
-	enum kpool_health health;	/* L */
-	enum kpool_health announced;	/* T: the last health that woke poll() */
-	u64 starts;			/* L: tasks started, as of the last tick */
-	unsigned long progress;		/* L: jiffies since when none has started */
-	struct kpool_rejection rejection;	/* L */
-	struct kpool_report *report;	/* R */
+/* What the monitor goes by; health.c. All L. */
+struct kpool_vitals {
+	bool watching;			/* @tick is queued or running */
+	bool filled;			/* the pool was full since the last tick */
+	bool was_waiting;		/* somebody waited at the last tick */
+	bool report_due;		/* @rejection is not reported yet */
+	enum kpool_health health;
+	u64 progress;			/* as of the last tick */
+	u64 refused_at;			/* the progress at the last rejection */
+	unsigned long stuck_since;	/* jiffies */
+	u64 excused_until;		/* 64-bit jiffies when the pool was last seen frozen */
+	u64 rejected, stalls;
+	struct kpool_rejection rejection;
 	struct kthread_delayed_work tick;	/* S */
 	struct kthread_work alert;	/* S */
+};
+
+/* From creation to destruction; life.c. */
+struct kpool_life {
+	enum kpool_state state;		/* L+ */
+	bool creating;			/* L */
+	bool frozen;			/* L */
+	struct list_head awaiting;	/* L: sleepers waiting for termination */
+	struct list_head owner;		/* L: the sleeper in create or destroy */
+};
+
+/* What a change leaves to be done later; commit.c. All L. */
+struct kpool_later {
+	bool behind;			/* settling ran out of its batch */
+	bool nudge_is_watch;		/* it gives the wake-up in flight its full time */
+	unsigned int wakeups;		/* idle.wakeups when @nudge was set */
+	u64 nudge_at;			/* 0 unless @nudge is set */
+	struct hrtimer nudge;		/* settles soon, whatever hogs the CPU */
+	struct timer_list timer;	/* settles at a time in jiffies */
+};
+
+/* What the workers should have; placement.c. */
+struct kpool_placement {
+	raw_spinlock_t lock;
+	int nice;			/* P */
+	bool given;			/* P: @cpus is the owner's choice, not a preference */
+	cpumask_var_t cpus;		/* P */
+	unsigned int nice_version;	/* P */
+	unsigned int cpus_version;	/* P */
+	struct kthread_work work;	/* S */
+};
+
+/* What an operator's writes to the limits must respect; limits.c. All L. */
+struct kpool_tuning {
+	u32 version;			/* counts those writes */
+	u32 written_at[KPOOL_NR_LIMITS];	/* the version of each field's last */
+	bool unbounded;			/* L+: the owner has made the queue so */
 };
 
 /* The callbacks that a call can make, each of which lockdep knows as a lock. */
@@ -124,80 +265,45 @@ enum kpool_callback_kind {
 struct kpool {
 	/* What every task touches comes first. */
 	raw_spinlock_t lock;
-	u32 id;				/* I: the claim in its tasks; not 0 */
+	u32 id;				/* I: not 0 */
 	unsigned long irq_flags;	/* L: the lock holder's */
-	enum kpool_state state;		/* L+ */
-	struct kpool_limits limits;	/* L: with hand-off as capacity 0 */
+	bool chores;			/* L: there may be more to settle than the queue */
+	unsigned int pins;		/* L: calls that have dropped the lock */
 	struct kpool_load load;		/* L */
-	struct list_head promised;	/* L */
-	struct list_head idle;		/* L: newest first */
-	bool waking;			/* L: a worker is KPOOL_WORKER_WOKEN */
-	bool room_armed;		/* L: a refusal awaits the room callback */
-	u16 births;			/* L: the last task->birth given out */
-	unsigned int nr_watches;	/* L: in @watches */
-	unsigned int nr_blocked;	/* L */
-	unsigned int nr_parked;		/* L */
-	unsigned int nr_idle;		/* L */
-	unsigned int nr_stale;		/* L: workers of an older generation */
-	unsigned int generation;	/* L: of the workers' data */
-	u32 random;			/* L: picks the tasks to time */
-	unsigned int timed_in_tick;	/* L */
-	unsigned long tick;		/* L: jiffies at the last acceptance */
-	u64 clock;			/* L: ns; never goes back; orders flushes */
-	struct hlist_head flushes;	/* L: watches on the whole pool */
-	struct hlist_head *runs;	/* L: struct kpool_run by task address */
-	struct kpool_queue queue;	/* L */
-	struct kpool_counters counters;	/* L */
-	struct kpool_monitor monitor;
+	struct kpool_limits limits;	/* L: with hand-off as capacity 0 */
+	struct kpool_idle idle;
+	struct kpool_runs runs;
+	struct kpool_watches watches;
+	struct kpool_room room;
+	struct kpool_life life;
+	struct kpool_tasks tasks;
+	struct kpool_callers callers;
+	struct kpool_sleepers sleepers;
+	struct kpool_crew crew;
+	struct kpool_renewal renewal;
+	struct kpool_later later;
+	struct kpool_vitals vitals;
+	u64 missed_periods;		/* L */
+	struct irq_work drop_work;	/* S: empties tasks.dropping */
 
 	struct kpool_config config;	/* I: with the defaults filled in */
 	char name[KPOOL_MAX_NAME + 1];	/* I */
+	refcount_t refs;		/* S: the owner's and the spawner's, on the memory alone */
+	struct rcu_head rcu;		/* S */
+	struct hlist_node name_node;	/* the registry's lock */
+	struct xarray threads;		/* S: struct kpool_thread by id */
+	struct list_head dying;		/* M: exited workers that are not dead yet */
+	struct kpool_placement placement;
+	struct kpool_tuning tuning;
+	struct ratelimit_state complaints;	/* S */
+	unsigned long warned;		/* S: bits, for what is logged once */
 
-	/* Tasks that are neither promised nor queued */
-	struct list_head parked;	/* L */
-	struct list_head held;		/* L */
-	struct timerqueue_head timers;	/* L */
-	unsigned long nr_timers;	/* L: armed and held */
-	struct hrtimer hrtimer;		/* S: started under L */
-
-	/* Other threads that are inside the pool */
-	struct list_head callers;	/* L: struct kpool_caller, newest first */
-	unsigned int nr_callers;	/* L+ */
-	unsigned int nr_caller_runs;	/* L: callers that have a task */
-	unsigned int nr_pins;		/* L: other calls that have dropped the lock */
-	struct list_head blocked;	/* L: submitters waiting for room, oldest first */
-	struct hlist_head watches[1 << KPOOL_WATCH_HASH_BITS];	/* L: on one task */
-	struct list_head awaiting;	/* L: sleepers waiting for termination */
-	struct task_struct *owner;	/* L: asleep in create or destroy */
-
-	/* Threads: load.threads = unspawned + those being started + workers */
-	unsigned int unspawned;		/* L: slots that await the manager */
-	unsigned int workers;		/* L: ready, and not dismissed */
-	unsigned int alive;		/* L: from creation to the end of tear-down */
-	unsigned int largest;		/* L */
-	struct kpool_worker *poller;	/* L: the idle worker that spins */
-	bool spawn_retry;		/* L: a failed slot was kept for a promise */
-	int spawn_error;		/* L: the latest failure */
-	unsigned long spawn_backoff;	/* L: jiffies; 0 after a success */
-	unsigned long spawn_failed_at;	/* L: jiffies */
-	struct list_head exited;	/* L: workers to join */
-	struct task_struct *manager;	/* I */
-	struct ida worker_ids;		/* S */
-	struct timer_list idle_timer;	/* S */
-
-	bool renewal_paused;		/* L: until @renewal_timer fires */
-	struct timer_list renewal_timer;	/* S */
-
-	struct mutex roster_mutex;	/* held by nobody who allocates */
-	struct list_head roster;	/* R: every worker that has a live thread */
-	int nice;			/* R */
-	cpumask_var_t cpumask;		/* R */
-
-	struct hlist_node registry_node;	/* G */
 	struct kobject *kobj;		/* I */
 	struct dentry *debugfs;		/* I */
+	enum kpool_health announced;	/* M: the last health that woke poll() */
+	struct kpool_report __rcu *report;	/* M, and RCU for readers */
 
-	struct kpool_histogram histograms[KPOOL_RUN_TIME + 1];	/* L */
+	struct kpool_times times;
 
 #ifdef CONFIG_LOCKDEP
 	struct lock_class_key keys[KPOOL_CALLBACK_KINDS + 1];	/* S */
@@ -206,42 +312,36 @@ struct kpool {
 #endif
 };
 
-static inline enum kpool_place kpool_place_of(const struct kpool_task *task)
+static inline bool kpool_is_open(const struct kpool *pool)
 {
-	return task->flags & KPOOL_PLACE_MASK;
+	return pool->life.state == KPOOL_STATE_RUNNING;
 }
 
-static inline void kpool_set_place(struct kpool_task *task, enum kpool_place place)
-{
-	task->flags = (task->flags & ~KPOOL_PLACE_MASK) | place;
-}
-
-static inline bool kpool_is_due(const struct kpool_task *task)
-{
-	return kpool_place_of(task) < KPOOL_ARMED;
-}
-
-/* Only this pool's lock holder can change a true answer. */
-static inline bool kpool_owns(const struct kpool *pool, const struct kpool_task *task)
-{
-	return READ_ONCE(task->claim) == pool->id;
-}
-
-/* Tasks that are due and have not started. */
+/* Tasks that are due and wait for a worker. */
 static inline unsigned long kpool_nr_waiting(const struct kpool *pool)
 {
-	return pool->load.queued + pool->load.promised + pool->nr_parked;
+	return pool->load.queued + pool->load.promised + pool->tasks.nr_parked;
+}
+
+static inline unsigned long kpool_in_flight(const struct kpool *pool)
+{
+	u64 count = pool->runs.submitted;
+	unsigned int outcome;
+
+	for (outcome = 0; outcome < KPOOL_OUTCOMES; outcome++)
+		count -= pool->runs.outcomes[outcome];
+	return count;
 }
 
 /* What a flush that began now would wait for. */
 static inline unsigned long kpool_nr_due(const struct kpool *pool)
 {
-	return kpool_nr_waiting(pool) + pool->load.busy + pool->nr_caller_runs;
+	return kpool_in_flight(pool) - pool->tasks.nr_timers;
 }
 
-static inline unsigned long kpool_in_flight(const struct kpool *pool)
+static inline bool kpool_can_start(const struct kpool *pool)
 {
-	return kpool_nr_due(pool) + pool->nr_timers;
+	return pool->load.promised && pool->life.state < KPOOL_STATE_STOP && !pool->life.frozen;
 }
 
 /* Such a pool cannot count on being able to start a worker later. */
@@ -255,56 +355,16 @@ static inline int kpool_node(const struct kpool_config *config)
 	return config->node - KPOOL_NODE(0);
 }
 
-static inline bool kpool_can_start(const struct kpool *pool)
+/* Has the pool settled in full when the lock is next dropped. */
+static inline void kpool_unsettle(struct kpool *pool)
 {
-	if (!pool->load.promised || unlikely(pool->state >= KPOOL_STATE_STOP))
-		return false;
-	/* In an ordered pool nothing may pass a parked task. */
-	return likely(!pool->nr_parked) || !pool->config.ordered;
+	pool->chores = true;
 }
 
-/* The flags live in the pool, so that any callee can drop and retake the lock. */
-static __always_inline void kpool_lock(struct kpool *pool)
-	__acquires(&pool->lock)
+/* The same for a time in jiffies. */
+static inline void kpool_settle_at(struct kpool *pool, unsigned long when)
 {
-	unsigned long flags;
-
-	raw_spin_lock_irqsave(&pool->lock, flags);
-	pool->irq_flags = flags;
-}
-
-void kpool_unlock_and_wake(struct kpool *pool) __releases(&pool->lock);
-
-/*
- * Every unlock sees to it that a promised task has a worker on its way. One
- * wake-up is in flight at a time; the worker passes it on at its own unlock.
- */
-static __always_inline void kpool_unlock(struct kpool *pool)
-	__releases(&pool->lock)
-{
-	if (!pool->waking && pool->nr_idle && kpool_can_start(pool))
-		kpool_unlock_and_wake(pool);
-	else
-		raw_spin_unlock_irqrestore(&pool->lock, pool->irq_flags);
-}
-
-/* Has kpool_create() or kpool_destroy() look at the pool again. */
-static inline void kpool_wake_owner(struct kpool *pool)
-{
-	if (pool->owner)
-		wake_up_process(pool->owner);
-}
-
-/* Keeps kpool_destroy() waiting while a call goes on without the lock. */
-static inline void kpool_pin(struct kpool *pool)
-{
-	pool->nr_pins++;
-}
-
-static inline void kpool_unpin(struct kpool *pool)
-{
-	pool->nr_pins--;
-	kpool_wake_owner(pool);
+	timer_reduce(&pool->later.timer, when);
 }
 
 #endif /* KPOOL_POOL_H */

@@ -28,13 +28,14 @@ static inline struct list_head *kpool_queue_level(struct kpool_queue *queue,
 	return queue->top == queue->levels ? queue->top : &queue->levels[READ_ONCE(task->priority)];
 }
 
-/* The task to start next. The queue must not be empty. */
+/* The task whose turn is next; NULL if there is none. */
 static inline struct kpool_task *kpool_queue_head(struct kpool_queue *queue)
 {
 	struct list_head *level = queue->top;
 
-	while (list_empty(level))
-		level--;
+	while (unlikely(list_empty(level)))
+		if (level-- == queue->levels)
+			return NULL;
 	return list_first_entry(level, struct kpool_task, node);
 }
 

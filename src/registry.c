@@ -1,77 +1,146 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Keeps pools' names and ids unique, and finds a pool by name. */
+/*
+ * Readers take no lock but the pool's own, and no writer sleeps with the
+ * registry's, so a thread that one pool starves cannot hold the others up.
+ */
 #include <linux/hashtable.h>
+#include <linux/slab.h>
 #include <linux/stringhash.h>
 
+#include "claim.h"
+#include "commit.h"
 #include "registry.h"
 
-static DEFINE_MUTEX(kpool_registry_mutex);
-static DEFINE_HASHTABLE(kpool_registry, 8);	/* under the mutex */
-static DEFINE_IDA(kpool_ids);
+static DEFINE_XARRAY_ALLOC1(kpool_ids);
+static u32 kpool_next_id;			/* under the xarray's lock */
+static DEFINE_SPINLOCK(kpool_names_lock);
+static DEFINE_HASHTABLE(kpool_names, 8);	/* under that lock, and RCU for readers */
 
 static unsigned int kpool_name_hash(const char *name)
 {
 	return full_name_hash(NULL, name, strlen(name));
 }
 
-static struct kpool *__kpool_lookup(const char *name)
-{
-	struct kpool *pool;
-
-	hash_for_each_possible(kpool_registry, pool, registry_node, kpool_name_hash(name))
-		if (!strcmp(pool->name, name))
-			return pool;
-	return NULL;
-}
-
-/* It takes no reference: the caller must know that the pool stays. */
+/* It holds nothing: the caller must know that the pool stays. */
 struct kpool *kpool_lookup(const char *name)
 {
 	struct kpool *pool;
 
-	mutex_lock(&kpool_registry_mutex);
-	pool = __kpool_lookup(name);
-	mutex_unlock(&kpool_registry_mutex);
+	rcu_read_lock();
+	hash_for_each_possible_rcu(kpool_names, pool, name_node, kpool_name_hash(name))
+		if (!strcmp(pool->name, name))
+			break;
+	rcu_read_unlock();
 	return pool;
 }
 
+static void kpool_free_name(struct kpool *pool)
+{
+	spin_lock(&kpool_names_lock);
+	hash_del_rcu(&pool->name_node);
+	spin_unlock(&kpool_names_lock);
+}
+
+/* The pool must be whole: a task that remembers the id from an earlier pool leads here. */
 int kpool_register(struct kpool *pool)
 {
-	int id = ida_alloc_min(&kpool_ids, 1, GFP_KERNEL);
 	bool taken;
+	int err;
 
-	if (id < 0)
-		return id;
-	pool->id = id;
-
-	mutex_lock(&kpool_registry_mutex);
-	taken = __kpool_lookup(pool->name);
+	spin_lock(&kpool_names_lock);
+	taken = kpool_lookup(pool->name);
 	if (!taken)
-		hash_add(kpool_registry, &pool->registry_node, kpool_name_hash(pool->name));
-	mutex_unlock(&kpool_registry_mutex);
-
-	if (taken) {
-		ida_free(&kpool_ids, id);
+		hash_add_rcu(kpool_names, &pool->name_node, kpool_name_hash(pool->name));
+	spin_unlock(&kpool_names_lock);
+	if (taken)
 		return -EEXIST;
-	}
-	return 0;
+
+	err = xa_alloc_cyclic(&kpool_ids, &pool->id, pool, XA_LIMIT(1, KPOOL_MAX_ID),
+			      &kpool_next_id, GFP_KERNEL);
+	if (err >= 0)
+		return 0;
+	kpool_free_name(pool);
+	return -ENOMEM;
 }
 
 void kpool_unregister(struct kpool *pool)
 {
-	mutex_lock(&kpool_registry_mutex);
-	hash_del(&pool->registry_node);
-	mutex_unlock(&kpool_registry_mutex);
-	ida_free(&kpool_ids, pool->id);
+	xa_erase(&kpool_ids, pool->id);
+	kpool_free_name(pool);
 }
 
-void kpool_visit_pools(void (*fn)(struct kpool *pool, unsigned int arg), unsigned int arg)
+/* What is left of a destroyed pool is its lock, for those who found it a moment before. */
+void kpool_put_memory(struct kpool *pool)
+{
+	if (!refcount_dec_and_test(&pool->refs))
+		return;
+	xa_destroy(&pool->threads);
+	kfree_rcu(pool, rcu);
+}
+
+/* Keeps kpool_destroy() waiting until kpool_let_go(). Without the lock. */
+void kpool_hold(struct kpool *pool)
+{
+	kpool_lock(pool);
+	kpool_pin(pool);
+	kpool_commit(pool);
+}
+
+void kpool_let_go(struct kpool *pool)
+{
+	kpool_lock(pool);
+	kpool_unpin(pool);
+	kpool_commit(pool);
+}
+
+/* Under RCU. A terminated pool has no task or thread, and its destroy may be past waiting. */
+static bool kpool_try_hold(struct kpool *pool)
+{
+	bool alive;
+
+	kpool_lock(pool);
+	alive = pool->life.state != KPOOL_STATE_TERMINATED;
+	if (alive)
+		kpool_pin(pool);
+	kpool_commit(pool);
+	return alive;
+}
+
+/*
+ * The pool that last accepted @task, or NULL if that is gone. It may be a later
+ * pool with the same id, which will simply not know the task. Any context.
+ */
+struct kpool *kpool_hold_last(const struct kpool_task *task)
 {
 	struct kpool *pool;
-	unsigned int bucket;
+	u32 id;
 
-	mutex_lock(&kpool_registry_mutex);
-	hash_for_each(kpool_registry, bucket, pool, registry_node)
-		fn(pool, arg);
-	mutex_unlock(&kpool_registry_mutex);
+	rcu_read_lock();
+	do {
+		id = kpool_last_id(task);
+		pool = xa_load(&kpool_ids, id);
+		if (pool && !kpool_try_hold(pool))
+			pool = NULL;
+		/* The task may have gone on to another pool before that one ended. */
+	} while (!pool && id != kpool_last_id(task));
+	rcu_read_unlock();
+	return pool;
+}
+
+/* Lets @previous go, and holds the pool after it, or the first. It may sleep. */
+struct kpool *kpool_hold_next(struct kpool *previous)
+{
+	unsigned long id = previous ? previous->id : 0;
+	struct kpool *pool;
+
+	if (previous)
+		kpool_let_go(previous);
+	cond_resched();
+
+	rcu_read_lock();
+	do {
+		pool = xa_find_after(&kpool_ids, &id, KPOOL_MAX_ID, XA_PRESENT);
+	} while (pool && !kpool_try_hold(pool));
+	rcu_read_unlock();
+	return pool;
 }

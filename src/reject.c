@@ -1,33 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Rule 6: what happens to a task that finds the pool full. */
-#include "names.h"
-#include "submit.h"
+#include <linux/freezer.h>
 
-static enum kpool_callback_kind kpool_callback_kind(bool may_sleep)
-{
-	return may_sleep ? KPOOL_CALLBACK_SLEEPING : KPOOL_CALLBACK_ATOMIC;
-}
+#include "callback.h"
+#include "caller.h"
+#include "dispatch.h"
+#include "names.h"
+#include "reject.h"
+#include "worker.h"
 
 static enum kpool_reject kpool_ask_owner(struct kpool *pool, struct kpool_task *task,
 					 bool may_sleep)
 	__must_hold(&pool->lock)
 {
-	struct kpool_caller caller;
+	struct kpool_caller caller = {};
 	enum kpool_reject policy;
 
-	kpool_caller_enter(pool, &caller, NULL, KPOOL_ERRAND_OTHER);
+	kpool_caller_enter(pool, &caller, NULL);
 	kpool_dep_callback_begin(pool, kpool_callback_kind(may_sleep));
 	policy = pool->config.on_reject(pool, task, may_sleep);
 	kpool_dep_callback_end(pool, kpool_callback_kind(may_sleep));
-	kpool_caller_leave(pool, &caller, NULL);
+	kpool_caller_leave(pool, &caller);
 	return policy;
+}
+
+/* A frozen pool starts nothing, unless as part of a task that the freezer is waiting for. */
+static bool kpool_may_run_in_caller(struct kpool *pool)
+{
+	struct kpool_thread *thread = kpool_current_thread();
+
+	return !pool->config.ordered &&
+	       (!pool->life.frozen || (thread && thread->pool->config.freezable));
 }
 
 static bool kpool_can_apply(struct kpool *pool, enum kpool_reject policy, bool may_sleep)
 {
 	switch (policy) {
 	case KPOOL_REJECT_CALLER_RUNS:
-		return may_sleep && !pool->config.ordered;
+		return may_sleep && kpool_may_run_in_caller(pool);
 	case KPOOL_REJECT_DISCARD:
 	case KPOOL_REJECT_DISCARD_OLDEST:
 		return pool->config.on_drop;
@@ -36,68 +45,79 @@ static bool kpool_can_apply(struct kpool *pool, enum kpool_reject policy, bool m
 	}
 }
 
+/* Without the lock. The task gets the pool's flags, and no data of a worker that we may be. */
+static void kpool_call_in_scope(struct kpool *pool, struct kpool_run *run)
+{
+	unsigned int added = kpool_task_flags(pool) & ~current->flags;
+	struct kpool_thread *thread = kpool_current_thread();
+	void *data = NULL;
+
+	if (thread)
+		swap(data, thread->data);
+	current->flags |= added;
+	kpool_dep_callback_begin(pool, KPOOL_CALLBACK_SLEEPING);
+	kpool_call_task(pool, run);
+	kpool_dep_callback_end(pool, KPOOL_CALLBACK_SLEEPING);
+	current->flags &= ~added;
+	if (thread)
+		thread->data = data;
+
+	/* The freezer has passed this process over, so stop it on its way to user space. */
+	if ((added & PF_NOFREEZE) && !(current->flags & PF_KTHREAD) && freezing(current))
+		set_thread_flag(TIF_SIGPENDING);
+}
+
 static void kpool_run_in_caller(struct kpool *pool, struct kpool_task *task)
 	__must_hold(&pool->lock)
 {
-	struct kpool_caller caller;
+	struct kpool_caller caller = { .run.outcome = KPOOL_CALLER_RAN };
 
-	kpool_caller_enter(pool, &caller, task, KPOOL_ERRAND_RUN);
-	kpool_dep_callback_begin(pool, KPOOL_CALLBACK_SLEEPING);
-	kpool_run_function(pool, &caller.run);
-	kpool_dep_callback_end(pool, KPOOL_CALLBACK_SLEEPING);
-	kpool_caller_leave(pool, &caller, &pool->counters.caller_ran);
+	kpool_caller_enter(pool, &caller, task);
+	kpool_call_in_scope(pool, &caller.run);
+	kpool_caller_leave(pool, &caller);
 }
 
-static void kpool_drop(struct kpool *pool, struct kpool_task *task, enum kpool_drop_reason reason,
-		       bool may_sleep)
-	__must_hold(&pool->lock)
-{
-	struct kpool_caller caller;
-
-	if (task->group)
-		kpool_group_fail(task->group, -ECANCELED);
-	kpool_caller_enter(pool, &caller, task, KPOOL_ERRAND_GIVE_UP);
-	kpool_dep_callback_begin(pool, kpool_callback_kind(may_sleep));
-	pool->config.on_drop(pool, task, reason, may_sleep);
-	kpool_dep_callback_end(pool, kpool_callback_kind(may_sleep));
-	kpool_caller_leave(pool, &caller, &pool->counters.dropped);
-}
-
-/* @task is claimed. */
+/* @task has just been accepted. */
 static void kpool_apply(struct kpool *pool, struct kpool_task *task, enum kpool_reject policy,
-			bool may_sleep)
+			enum kpool_leeway leeway)
 	__must_hold(&pool->lock)
 {
+	enum kpool_drop_reason reason = KPOOL_DROP_DISCARDED;
 	struct kpool_task *victim = NULL;
 
 	if (policy == KPOOL_REJECT_DISCARD_OLDEST)
-		victim = kpool_queue_victim(&pool->queue, task);
+		victim = kpool_queue_victim(&pool->tasks.queue, task);
 
-	if (victim && !(victim->flags & KPOOL_TASK_FORCED)) {
+	if (victim && kpool_place_of(victim) == KPOOL_QUEUED &&
+	    !(victim->flags & KPOOL_TASK_FORCED)) {
 		kpool_withdraw(pool, victim);
-		kpool_dispatch(pool, task, KPOOL_ENQUEUE, 0);
-		kpool_drop(pool, victim, KPOOL_DROP_EVICTED, may_sleep);
-		return;
+		kpool_dispatch(pool, task, NULL, KPOOL_ENQUEUE, 0);
+		task = victim;
+		reason = KPOOL_DROP_EVICTED;
+	} else {
+		task->flags = 0;
+		kpool_stamp(pool, task);
 	}
 
-	task->stamp = pool->clock;
 	if (policy == KPOOL_REJECT_CALLER_RUNS)
 		kpool_run_in_caller(pool, task);
+	else if (leeway == KPOOL_CANNOT_FREE)
+		kpool_drop_later(pool, task, reason);
 	else
-		kpool_drop(pool, task, KPOOL_DROP_DISCARDED, may_sleep);
+		kpool_drop(pool, task, reason, leeway == KPOOL_CAN_SLEEP);
 }
 
 /* Follows a kpool_offer() that gave -EAGAIN, in the same hold of the lock. */
 int kpool_reject(struct kpool *pool, struct kpool_task *task, struct kpool_group *group,
-		 bool may_sleep)
+		 enum kpool_leeway leeway)
 	__must_hold(&pool->lock)
 {
 	enum kpool_reject policy = pool->config.reject;
+	bool may_sleep = leeway == KPOOL_CAN_SLEEP;
 	kpool_fn_t fn = task->fn;
 	int err = -EAGAIN;
 
-	pool->counters.rejected++;
-	kpool_monitor_rejection(pool);
+	kpool_note_rejection(pool);
 
 	if (kpool_current_caller(pool)) {
 		/* From inside a callback, so that nothing recurses. */
@@ -105,20 +125,22 @@ int kpool_reject(struct kpool *pool, struct kpool_task *task, struct kpool_group
 	} else if (pool->config.on_reject) {
 		policy = kpool_ask_owner(pool, task, may_sleep);
 		/* Anything may have changed while the lock was dropped. */
-		err = kpool_offer(pool, task, group, false);
+		err = kpool_offer(pool, task, group, KPOOL_NEWCOMER);
 	}
-	if (!kpool_can_apply(pool, policy, may_sleep))
+	/* A task that is in a caller-run or a drop must not get another beside it. */
+	if (!kpool_can_apply(pool, policy, may_sleep) ||
+	    (err == -EAGAIN && kpool_find_run(pool, task)))
 		policy = KPOOL_REJECT_ABORT;
 	trace_kpool_reject(pool->name, task, fn, kpool_reject_names[policy]);
 	if (err != -EAGAIN)
 		return err;
 
 	if (policy == KPOOL_REJECT_ABORT) {
-		pool->room_armed = pool->config.on_room;
+		kpool_arm_room(pool, pool->config.on_room);
 		return -EAGAIN;
 	}
-	if (!kpool_claim(pool, task, group))
-		return -EBUSY;
-	kpool_apply(pool, task, policy, may_sleep);
-	return 0;
+	err = kpool_accept(pool, task, group);
+	if (!err)
+		kpool_apply(pool, task, policy, leeway);
+	return err;
 }

@@ -1,100 +1,64 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Rebuilding the workers' private data, one worker in each delay. */
-#include <linux/export.h>
-#include <linux/sched/mm.h>
+#include "crew.h"
+#include "idle.h"
+#include "renewal.h"
 
-#include "worker.h"
+void kpool_start_renewal(struct kpool *pool)
+{
+	pool->renewal.generation++;
+	pool->renewal.nr_stale = pool->crew.workers;
+	kpool_idle_turn_stale(pool);
+	kpool_unsettle(pool);
+}
+
+/* The delay counts from the end of a turn, so that a slow hook leaves time for tasks too. */
+static bool kpool_turn_is_free(struct kpool *pool)
+{
+	struct kpool_renewal *renewal = &pool->renewal;
+	unsigned long delay;
+
+	if (!renewal->nr_stale || renewal->turn || pool->life.frozen)
+		return false;
+	delay = msecs_to_jiffies(pool->config.renewal_delay_ms);
+	if (!(renewal->done + renewal->failed) || jiffies - renewal->ended_at > delay)
+		return true;
+	kpool_settle_at(pool, renewal->ended_at + delay + 1);
+	return false;
+}
 
 /* Busy workers look for themselves after each task. */
-void kpool_wake_stale_worker(struct kpool *pool)
+void kpool_settle_renewal(struct kpool *pool)
 {
-	struct kpool_worker *worker;
-
-	if (!pool->nr_stale || pool->renewal_paused)
-		return;
-	/* From the bottom: those who have just had a turn are at the top. */
-	list_for_each_entry_reverse(worker, &pool->idle, node) {
-		if (kpool_worker_is_stale(worker)) {
-			wake_up_process(kpool_thread_of(worker));
-			return;
-		}
-	}
+	if (kpool_turn_is_free(pool))
+		pool->renewal.turn = kpool_wake_stale(pool);
 }
 
-static int kpool_rebuild(struct kpool *pool, struct kpool_worker *worker)
+/* Returns true if the worker is to run the set-up hook again now. */
+bool kpool_take_renewal_turn(struct kpool *pool, struct kpool_worker *worker)
 {
-	/* This may be the one worker that reclaim is waiting for. */
-	unsigned int scope = pool->config.reclaim_safe ? memalloc_noio_save() : 0;
-	void *data = NULL;
-	int err;
-
-	err = pool->config.worker_setup(pool, &data);
-	if (!err) {
-		swap(data, worker->data);
-		if (pool->config.worker_teardown)
-			pool->config.worker_teardown(pool, data);
-	}
-	if (pool->config.reclaim_safe)
-		memalloc_noio_restore(scope);
-	return err;
-}
-
-void kpool_renew(struct kpool *pool, struct kpool_worker *worker)
-	__must_hold(&pool->lock)
-{
-	unsigned int generation = pool->generation;
-	int err;
-
-	pool->renewal_paused = true;
-	kpool_worker_set_state(worker, KPOOL_WORKER_PREPARING);
+	if (pool->renewal.turn != worker &&
+	    (worker->generation == pool->renewal.generation || !kpool_turn_is_free(pool)))
+		return false;
+	pool->renewal.turn = worker;
+	kpool_set_worker_state(worker, KPOOL_WORKER_PREPARING);
 	worker->since = jiffies;
-	kpool_unlock(pool);
-	err = kpool_rebuild(pool, worker);
-	kpool_lock(pool);
-	kpool_worker_set_state(worker, KPOOL_WORKER_AWAKE);
+	return true;
+}
 
-	/* From the end, so that a slow hook leaves time for tasks too. */
-	mod_timer(&pool->renewal_timer,
-		  jiffies + msecs_to_jiffies(pool->config.renewal_delay_ms) + 1);
+/* @generation is the one that the turn began in. */
+void kpool_end_renewal_turn(struct kpool *pool, struct kpool_worker *worker,
+			    unsigned int generation, int err)
+{
+	struct kpool_renewal *renewal = &pool->renewal;
+
+	kpool_set_worker_state(worker, KPOOL_WORKER_AWAKE);
+	renewal->turn = NULL;
+	renewal->ended_at = jiffies;
 	if (err) {
-		pool->counters.renewals_failed++;
+		renewal->failed++;
 		return;
 	}
-	pool->counters.renewals++;
+	renewal->done++;
 	worker->generation = generation;
-	pool->nr_stale -= !kpool_worker_is_stale(worker);
+	renewal->nr_stale -= generation == renewal->generation;
 }
-
-static void kpool_renewal_timer_fn(struct timer_list *timer)
-{
-	struct kpool *pool = container_of(timer, struct kpool, renewal_timer);
-
-	kpool_lock(pool);
-	pool->renewal_paused = false;
-	kpool_wake_stale_worker(pool);
-	kpool_unlock(pool);
-}
-
-void kpool_renewal_init(struct kpool *pool)
-{
-	timer_setup(&pool->renewal_timer, kpool_renewal_timer_fn, 0);
-}
-
-int kpool_renew_workers(struct kpool *pool)
-{
-	int err = 0;
-
-	if (!pool->config.worker_setup)
-		return -EINVAL;
-	kpool_lock(pool);
-	if (pool->state == KPOOL_STATE_RUNNING) {
-		pool->generation++;
-		pool->nr_stale = pool->workers;
-		kpool_wake_stale_worker(pool);
-	} else {
-		err = -ESHUTDOWN;
-	}
-	kpool_unlock(pool);
-	return err;
-}
-EXPORT_SYMBOL_GPL(kpool_renew_workers);

@@ -5,8 +5,8 @@
 #include <linux/sched/debug.h>
 #include <linux/slab.h>
 
-#include "monitor.h"
 #include "names.h"
+#include "report.h"
 
 #define KPOOL_STALL_FUNCTIONS	16
 #define KPOOL_STALL_STACKS	3
@@ -32,10 +32,10 @@ static void kpool_keep_report(struct kpool *pool, const struct kpool_rejection *
 	report->room = room;
 	kpool_visit_workers(pool, kpool_keep_worker, report);
 
-	mutex_lock(&pool->roster_mutex);
-	swap(report, pool->monitor.report);
-	mutex_unlock(&pool->roster_mutex);
-	kfree(report);
+	/* This thread is the only writer. */
+	report = rcu_replace_pointer(pool->report, report, true);
+	if (report)
+		kfree_rcu(report, rcu);
 }
 
 void kpool_report_rejection(struct kpool *pool, const struct kpool_rejection *rejection)
@@ -61,14 +61,14 @@ struct kpool_suspects {
 	struct kpool_worker_info oldest[KPOOL_STALL_FUNCTIONS];
 };
 
-/* Keeps the workers that have been in the owner's code longest, in that order. */
+/* Keeps the threads that have been in the owner's code longest, in that order. */
 static void kpool_rank_suspect(const struct kpool_worker_info *info, struct task_struct *thread,
 			       void *arg)
 {
 	struct kpool_suspects *suspects = arg;
 	unsigned int i;
 
-	if (!info->fn && !info->preparing)
+	if (!info->fn && !info->preparing && info->id >= 0)
 		return;
 	if (suspects->count < KPOOL_STALL_FUNCTIONS)
 		suspects->count++;
@@ -90,27 +90,38 @@ static void kpool_show_suspect(const struct kpool_worker_info *info, struct task
 	if (task_is_running(thread))
 		return;
 	for (i = 0; i < min_t(unsigned int, suspects->count, KPOOL_STALL_STACKS); i++)
-		if (suspects->oldest[i].pid == info->pid)
+		if (suspects->oldest[i].pid == info->pid && suspects->oldest[i].id == info->id)
 			sched_show_task(thread);
 }
 
-void kpool_report_stall(struct kpool *pool, const struct kpool_stats *stats, unsigned int ms)
+static void kpool_name_suspect(struct kpool *pool, const struct kpool_worker_info *info)
 {
-	struct kpool_suspects suspects = {};
 	char name[KPOOL_FN_NAME_LEN];
-	unsigned int i;
 
-	kpool_visit_workers(pool, kpool_rank_suspect, &suspects);
-	pr_warn("%s: stalled: no task has started for %u ms: waiting=%lu blocked_submitters=%u threads=%u starting=%u active=%u threads_failed=%llu\n",
-		pool->name, ms, stats->promised + stats->queued, stats->blocked_submitters,
-		stats->threads, stats->starting, stats->active, stats->counters.threads_failed);
-
-	for (i = 0; i < suspects.count; i++) {
-		const struct kpool_worker_info *info = &suspects.oldest[i];
-
+	if (info->id < 0)
+		pr_warn("%s:   caller (pid %d) has been in %s for %u ms\n", pool->name, info->pid,
+			info->fn ? kpool_fn_name(name, info->fn) : "a callback", info->age_ms);
+	else
 		pr_warn("%s:   worker %d (pid %d) has been in %s for %u ms\n", pool->name, info->id,
 			info->pid, info->fn ? kpool_fn_name(name, info->fn) : "a worker hook",
 			info->age_ms);
-	}
+}
+
+void kpool_report_stall(struct kpool *pool, const struct kpool_stall *stall)
+{
+	const struct kpool_stats *stats = &stall->stats;
+	struct kpool_suspects suspects = {};
+	unsigned int i;
+
+	kpool_visit_workers(pool, kpool_rank_suspect, &suspects);
+	kpool_visit_callers(pool, kpool_rank_suspect, &suspects);
+	pr_warn("%s: stalled: no progress for %u ms: waiting=%lu blocked_submitters=%u sleepers=%u threads=%u starting=%u active=%u threads_failed=%llu\n",
+		pool->name, stall->ms, stats->promised + stats->queued, stats->blocked_submitters,
+		stall->sleepers, stats->threads, stats->starting, stats->active,
+		stats->counters.threads_failed);
+
+	for (i = 0; i < suspects.count; i++)
+		kpool_name_suspect(pool, &suspects.oldest[i]);
 	kpool_visit_workers(pool, kpool_show_suspect, &suspects);
+	kpool_visit_callers(pool, kpool_show_suspect, &suspects);
 }

@@ -2,8 +2,9 @@
 /*
  * The pool's clock, and which tasks are timed. Reading the clock costs as much
  * as the rest of a submit, so only the first few tasks of each tick are all
- * timed. Later ones are picked at random and weighted, which keeps the
- * histograms unbiased whatever the pattern of tasks.
+ * timed, and later ones at random gaps. The clock is thus never a tick behind,
+ * which is enough to catch every wait or run that is longer than that. Each of
+ * the others counts as one more of the last short sample.
  */
 #ifndef KPOOL_SAMPLE_H
 #define KPOOL_SAMPLE_H
@@ -11,48 +12,47 @@
 #include <linux/jiffies.h>
 #include <linux/ktime.h>
 
-#include "pool.h"
+#include "move.h"
 
 #define KPOOL_TIMED_PER_TICK	16
-#define KPOOL_SAMPLE_WEIGHT	32
+#define KPOOL_MEAN_GAP		32
 
-/* The fast clock also works while timekeeping is suspended, but can step back. */
-static inline u64 kpool_read_clock(struct kpool *pool)
+u64 kpool_read_clock(struct kpool *pool);
+void kpool_pick(struct kpool *pool, struct kpool_sampler *sampler);
+void kpool_record(struct kpool *pool, enum kpool_interval interval, u64 ns, bool sample);
+void kpool_record_wait(struct kpool *pool, struct kpool_task *task);
+const struct kpool_histogram *kpool_histogram_of(struct kpool *pool, enum kpool_interval interval);
+
+/* If this task is to be timed, reads the clock and returns true. */
+static __always_inline bool kpool_sample(struct kpool *pool, struct kpool_sampler *sampler)
 {
-	u64 now = ktime_get_mono_fast_ns();
-
-	pool->clock = max(pool->clock, now);
-	return pool->clock;
+	if (likely(--sampler->gap && sampler->tick == jiffies))
+		return false;
+	kpool_pick(pool, sampler);
+	return true;
 }
 
-/* Stamps a task that is due, to within a tick if it is not timed. Returns its flags. */
-static __always_inline u8 kpool_stamp(struct kpool *pool, struct kpool_task *task)
+/* Makes a task due. No two stamps are equal, so flushes can go by them. */
+static inline void kpool_stamp(struct kpool *pool, struct kpool_task *task)
 {
-	unsigned long now = jiffies;
-	u8 flags = 0;
-
-	if (unlikely(pool->tick != now)) {
-		pool->tick = now;
-		pool->timed_in_tick = 0;
-	}
-	if (unlikely(pool->timed_in_tick < KPOOL_TIMED_PER_TICK)) {
-		pool->timed_in_tick++;
-		flags = KPOOL_TASK_TIMED;
-	} else {
-		/* A linear congruential step, whose high bits are good enough. */
-		pool->random = pool->random * 1664525 + 1013904223;
-		if (unlikely(pool->random <= U32_MAX / KPOOL_SAMPLE_WEIGHT))
-			flags = KPOOL_TASK_TIMED | KPOOL_TASK_SAMPLED;
-	}
-	task->stamp = flags ? kpool_read_clock(pool) : pool->clock;
-	return flags;
+	task->stamp = ++pool->times.clock;
 }
 
-static inline void kpool_record(struct kpool *pool, enum kpool_interval interval, u8 flags,
-				u64 from, u64 to)
+/* When a due task began to wait. */
+static inline u64 kpool_due_since(struct kpool_task *task)
 {
-	kpool_histogram_add(&pool->histograms[interval], to > from ? to - from : 0,
-			    flags & KPOOL_TASK_SAMPLED ? KPOOL_SAMPLE_WEIGHT : 1);
+	return task->flags & KPOOL_TASK_TIMER ? kpool_timer_of(task)->node.expires : task->stamp;
+}
+
+/* For a task that a worker is about to start. Returns true if its run is to be timed. */
+static __always_inline bool kpool_time_start(struct kpool *pool, struct kpool_task *task)
+{
+	bool timed = kpool_sample(pool, &pool->times.starts);
+
+	if (unlikely(task->flags & (KPOOL_TASK_TIMED | KPOOL_TASK_TIMER) ||
+		     pool->times.clock - task->stamp >= TICK_NSEC))
+		kpool_record_wait(pool, task);
+	return timed;
 }
 
 #endif /* KPOOL_SAMPLE_H */

@@ -1,80 +1,64 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A pool's way from running to terminated. */
+/* Shutting a pool down, and waiting for its end. */
 #include <linux/export.h>
 
+#include "callback.h"
 #include "dispatch.h"
+#include "expiry.h"
+#include "life.h"
+#include "misuse.h"
 #include "timer.h"
 #include "wait.h"
-#include "worker.h"
 
-/* The part of settling that follows a shutdown. */
-void kpool_wind_down(struct kpool *pool)
-{
-	kpool_trim(pool);
-	if (pool->load.threads || pool->alive || kpool_in_flight(pool))
-		return;
-	WRITE_ONCE(pool->state, KPOOL_STATE_TERMINATED);
-	kpool_wake_all(&pool->awaiting);
-	kpool_wake_owner(pool);
-}
-
-static void kpool_advance(struct kpool *pool, enum kpool_state state)
+static void kpool_close(struct kpool *pool, enum kpool_state state)
 	__must_hold(&pool->lock)
 {
-	if (pool->state < state)
-		WRITE_ONCE(pool->state, state);
-	kpool_settle_and_call_room(pool);
-}
-
-/* Without the lock. It has the form of a kpool_give_back_t. */
-void kpool_drop_timer(struct kpool_task *task, void *arg)
-{
-	struct kpool *pool = arg;
-
-	kpool_dep_callback_begin(pool, KPOOL_CALLBACK_SLEEPING);
-	pool->config.on_drop(pool, task, KPOOL_DROP_SHUTDOWN, true);
-	kpool_dep_callback_end(pool, KPOOL_CALLBACK_SLEEPING);
+	kpool_advance(pool, state);
+	kpool_settle_fully(pool);
+	kpool_offer_room(pool);
 }
 
 void kpool_shutdown(struct kpool *pool)
 {
 	struct kpool_timer *timer;
-	struct kpool_run *run;
 
 	might_sleep();
 	kpool_dep_may_call(pool, KPOOL_CALLBACK_ROOM);
 	kpool_lock(pool);
-	kpool_timer_catch_up(pool);
-	kpool_advance(pool, KPOOL_STATE_SHUTDOWN);
+	kpool_catch_up(pool);
+	kpool_close(pool, KPOOL_STATE_SHUTDOWN);
 
-	while (pool->state == KPOOL_STATE_SHUTDOWN && (timer = kpool_first_timer(pool))) {
-		run = kpool_find_run(pool, &timer->task);
-		if (run) {
-			/* The drop callback may free it, so that has to wait for the run. */
-			kpool_timer_disarm(pool, &timer->task);
-			timer->task.flags = KPOOL_TASK_FORCED | KPOOL_TASK_DOOMED;
-			timer->task.stamp = pool->clock;
-			kpool_park(pool, &timer->task, run);
-		} else {
-			kpool_give_back(pool, &timer->task, kpool_drop_timer, pool,
-					&pool->counters.dropped);
-		}
+	while (pool->life.state == KPOOL_STATE_SHUTDOWN && (timer = kpool_first_timer(pool))) {
+		kpool_withdraw(pool, &timer->task);
+		/* The drop callback may free the task, so it must not come beside a run. */
+		if (pool->config.on_drop && !kpool_find_run(pool, &timer->task))
+			kpool_drop(pool, &timer->task, KPOOL_DROP_SHUTDOWN, true);
+		else
+			kpool_timer_abandon(pool, timer);
+		kpool_relax(pool);
 	}
-	kpool_unlock(pool);
+	kpool_commit(pool);
 }
 EXPORT_SYMBOL_GPL(kpool_shutdown);
 
+/* Tasks that are still running come late, since their hand-back may wait for that run. */
 static struct kpool_task *kpool_next_in_line(struct kpool *pool)
+	__must_hold(&pool->lock)
 {
-	if (pool->nr_parked)
-		return list_first_entry(&pool->parked, struct kpool_task, node);
+	struct kpool_tasks *tasks = &pool->tasks;
+	struct kpool_task *task;
+
 	if (pool->load.promised)
-		return list_first_entry(&pool->promised, struct kpool_task, node);
-	if (pool->load.queued)
-		return kpool_queue_head(&pool->queue);
-	if (kpool_first_timer(pool))
-		return &kpool_first_timer(pool)->task;
-	return list_first_entry_or_null(&pool->held, struct kpool_task, node);
+		return list_first_entry(&tasks->promised, struct kpool_task, node);
+	while ((task = kpool_queue_head(&tasks->queue)) && kpool_place_of(task) == KPOOL_BEHIND) {
+		kpool_move(pool, task, KPOOL_BEHIND, KPOOL_PARKED);
+		kpool_relax(pool);
+	}
+	if (!task)
+		task = list_first_entry_or_null(&tasks->parked, struct kpool_task, node);
+	if (!task && kpool_first_timer(pool))
+		task = &kpool_first_timer(pool)->task;
+	return task;
 }
 
 long kpool_shutdown_now(struct kpool *pool, kpool_give_back_t give_back, void *arg)
@@ -84,35 +68,37 @@ long kpool_shutdown_now(struct kpool *pool, kpool_give_back_t give_back, void *a
 
 	might_sleep();
 	if (!give_back)
-		return -EINVAL;
+		return kpool_bad(pool, "give_back: is NULL");
 	kpool_dep_may_call(pool, KPOOL_CALLBACK_ROOM);
 	kpool_lock(pool);
-	kpool_advance(pool, KPOOL_STATE_STOP);
+	kpool_close(pool, KPOOL_STATE_STOP);
 	while ((task = kpool_next_in_line(pool))) {
-		kpool_give_back(pool, task, give_back, arg, &pool->counters.returned);
+		kpool_give_back(pool, task, KPOOL_RETURNED, give_back, arg);
 		count++;
 	}
-	kpool_unlock(pool);
+	kpool_commit(pool);
 	return count;
 }
 EXPORT_SYMBOL_GPL(kpool_shutdown_now);
 
-int kpool_await_termination(struct kpool *pool, long timeout)
+int (kpool_await_termination_state)(struct kpool *pool, long timeout, unsigned int state)
 {
-	struct kpool_sleeper sleeper;
-	int err = 0;
+	int err = kpool_check_state(pool, &state);
 
 	might_sleep();
-	if (timeout < 0)
-		return -EINVAL;
-	if (timeout)
-		kpool_dep_wait_pool(pool);
+	if (!err && timeout > 0)
+		err = kpool_check_wait(pool);
+	if (err)
+		return err;
+	if (timeout > 0)
+		kpool_check_reclaim_if_busy(pool);
+
 	kpool_lock(pool);
 	if (kpool_is_inside(pool))
 		err = -EDEADLK;
-	else if (pool->state != KPOOL_STATE_TERMINATED)
-		err = kpool_wait(pool, &sleeper, &pool->awaiting, TASK_KILLABLE, timeout);
-	kpool_unlock(pool);
+	else if (pool->life.state != KPOOL_STATE_TERMINATED)
+		err = kpool_wait_state(pool, &pool->life.awaiting, state, timeout);
+	kpool_commit(pool);
 	return err;
 }
-EXPORT_SYMBOL_GPL(kpool_await_termination);
+EXPORT_SYMBOL_GPL(kpool_await_termination_state);

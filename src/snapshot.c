@@ -1,126 +1,131 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads a pool in holds of the lock that do not grow with its queue. */
-#include <linux/export.h>
+/* Reads a pool in holds of the lock that do not grow with it. */
 #include <linux/pid.h>
+#include <linux/sched/task.h>
 
+#include "caller.h"
+#include "commit.h"
+#include "health.h"
+#include "run.h"
 #include "sample.h"
 #include "snapshot.h"
-#include "timer.h"
-#include "worker.h"
-
-/* A list is in order of age, but for the few tasks that overtook or were parked. */
-#define KPOOL_OLDEST_SCAN	16
-
-static u64 kpool_oldest_stamp(struct list_head *list, u64 oldest)
-{
-	unsigned int budget = KPOOL_OLDEST_SCAN;
-	struct kpool_task *task;
-
-	list_for_each_entry(task, list, node) {
-		oldest = min(oldest, task->stamp);
-		if (!--budget)
-			break;
-	}
-	return oldest;
-}
-
-static u64 kpool_oldest_wait(struct kpool *pool)
-{
-	u64 now = kpool_read_clock(pool), oldest = now;
-	struct list_head *level;
-
-	oldest = kpool_oldest_stamp(&pool->parked, oldest);
-	oldest = kpool_oldest_stamp(&pool->promised, oldest);
-	for (level = pool->queue.levels; level <= pool->queue.top; level++)
-		oldest = kpool_oldest_stamp(level, oldest);
-	return now - oldest;
-}
-
-static unsigned long kpool_queue_remaining(const struct kpool *pool)
-{
-	unsigned long capacity = pool->limits.queue_capacity;
-
-	if (capacity == KPOOL_UNBOUNDED)
-		return ULONG_MAX;
-	return capacity - min(capacity, pool->load.queued);
-}
-
-void kpool_load_stats(struct kpool *pool, struct kpool_stats *stats)
-{
-	lockdep_assert_held(&pool->lock);
-	*stats = (struct kpool_stats){
-		.state			= pool->state,
-		.health			= pool->monitor.health,
-		.threads		= pool->load.threads,
-		.starting		= pool->load.threads - pool->workers,
-		.active			= pool->load.busy,
-		.largest		= pool->largest,
-		.renewals_pending	= pool->nr_stale,
-		.blocked_submitters	= pool->nr_blocked,
-		.promised		= pool->load.promised + pool->nr_parked,
-		.queued			= pool->load.queued,
-		.queue_remaining	= kpool_queue_remaining(pool),
-		.timers			= pool->nr_timers,
-		.in_flight		= kpool_in_flight(pool),
-		.oldest_wait_ns		= kpool_oldest_wait(pool),
-		.counters		= pool->counters,
-	};
-}
-
-void kpool_get_stats(struct kpool *pool, struct kpool_stats *stats)
-{
-	kpool_lock(pool);
-	kpool_load_stats(pool, stats);
-	kpool_unlock(pool);
-}
-EXPORT_SYMBOL_GPL(kpool_get_stats);
-
-u64 kpool_percentile(struct kpool *pool, enum kpool_interval interval, unsigned int percent)
-{
-	u64 ns;
-
-	if ((unsigned int)interval > KPOOL_RUN_TIME || !percent || percent > 100)
-		return 0;
-	kpool_lock(pool);
-	ns = kpool_histogram_percentile(&pool->histograms[interval], percent);
-	kpool_unlock(pool);
-	return ns;
-}
-EXPORT_SYMBOL_GPL(kpool_percentile);
+#include "thread.h"
 
 void kpool_copy_histograms(struct kpool *pool, struct kpool_histogram *histograms)
 {
 	kpool_lock(pool);
-	memcpy(histograms, pool->histograms, sizeof(pool->histograms));
-	kpool_unlock(pool);
+	histograms[KPOOL_WAIT_TIME] = *kpool_histogram_of(pool, KPOOL_WAIT_TIME);
+	histograms[KPOOL_RUN_TIME] = *kpool_histogram_of(pool, KPOOL_RUN_TIME);
+	kpool_commit(pool);
 }
 
-static void kpool_describe_worker(const struct kpool_worker *worker, struct kpool_worker_info *info)
+static unsigned int kpool_ms_since(unsigned long then)
 {
-	unsigned long since = worker->busy ? worker->run.started : worker->since;
+	return min_t(u64, jiffies64_to_msecs(jiffies - then), UINT_MAX);
+}
 
-	info->id = worker->id;
-	info->pid = task_pid_nr(kpool_thread_of(worker));
-	info->age_ms = jiffies_to_msecs(jiffies - since);
-	info->fn = worker->busy ? worker->run.fn : NULL;
-	info->preparing = worker->state == KPOOL_WORKER_PREPARING ||
-			  worker->state == KPOOL_WORKER_DISMISSED;
+/* Returns the worker's thread with a reference, or NULL if it has exited and may be gone. */
+static struct task_struct *kpool_describe_worker(const struct kpool_thread *thread,
+						 struct kpool_worker_info *info)
+{
+	const struct kpool_worker *worker = &thread->worker;
+	bool busy = worker->state == KPOOL_WORKER_BUSY;
+
+	if (worker->state == KPOOL_WORKER_EXITED)
+		return NULL;
+	*info = (struct kpool_worker_info){
+		.id		= thread->id,
+		.pid		= task_pid_nr(kpool_task_struct(thread)),
+		.age_ms		= kpool_ms_since(busy ? worker->run.started : worker->since),
+		.fn		= busy ? worker->run.fn : NULL,
+		.preparing	= worker->state == KPOOL_WORKER_PREPARING ||
+				  worker->state == KPOOL_WORKER_DISMISSED,
+	};
+	return get_task_struct(kpool_task_struct(thread));
 }
 
 void kpool_visit_workers(struct kpool *pool, kpool_visit_t visit, void *arg)
 {
 	struct kpool_worker_info info;
-	struct kpool_worker *worker;
+	struct kpool_thread *thread;
+	struct task_struct *task;
+	unsigned long id;
 
-	mutex_lock(&pool->roster_mutex);
-	list_for_each_entry(worker, &pool->roster, roster_node) {
+	rcu_read_lock();
+	xa_for_each(&pool->threads, id, thread) {
 		kpool_lock(pool);
-		kpool_describe_worker(worker, &info);
-		kpool_unlock(pool);
-		visit(&info, kpool_thread_of(worker), arg);
+		task = kpool_describe_worker(thread, &info);
+		kpool_commit(pool);
+		rcu_read_unlock();
+		if (task) {
+			visit(&info, task, arg);
+			put_task_struct(task);
+		}
 		cond_resched();
+		rcu_read_lock();
 	}
-	mutex_unlock(&pool->roster_mutex);
+	rcu_read_unlock();
+}
+
+/* The greatest of a measure over the outcomes in progress. */
+static unsigned long kpool_worst_run(struct kpool *pool,
+				     unsigned long (*measure)(struct kpool *pool,
+							      const struct kpool_run *run))
+{
+	unsigned long worst = 0;
+	struct kpool_run *run;
+	unsigned int i;
+
+	kpool_lock(pool);
+	for (i = 0; i < BIT(KPOOL_RUN_HASH_BITS); i++) {
+		if (hlist_empty(&pool->runs.table[i]))
+			continue;
+		hlist_for_each_entry(run, &pool->runs.table[i], node)
+			worst = max(worst, measure(pool, run));
+		kpool_relax(pool);
+	}
+	kpool_commit(pool);
+	return worst;
+}
+
+static unsigned long kpool_run_ms(struct kpool *pool, const struct kpool_run *run)
+{
+	return kpool_gives_up(run) ? 0 : kpool_ms_since(run->started);
+}
+
+unsigned int kpool_oldest_run_ms(struct kpool *pool)
+{
+	return kpool_worst_run(pool, kpool_run_ms);
+}
+
+unsigned long kpool_longest_holdup(struct kpool *pool)
+{
+	return kpool_worst_run(pool, kpool_holdup_by);
+}
+
+/* The threads that are in a callback or a caller-run, each with its innermost. */
+void kpool_visit_callers(struct kpool *pool, kpool_visit_t visit, void *arg)
+{
+	struct task_struct *task = NULL;
+	struct kpool_worker_info info;
+	struct kpool_caller *caller;
+
+	kpool_lock(pool);
+	while ((caller = kpool_caller_after(pool, task))) {
+		task = get_task_struct(caller->run.thread);
+		info = (struct kpool_worker_info){
+			.id	= -1,
+			.pid	= task_pid_nr(task),
+			.age_ms	= kpool_ms_since(caller->run.started),
+			.fn	= caller->run.outcome == KPOOL_CALLER_RAN ? caller->run.fn : NULL,
+		};
+		kpool_commit(pool);
+		visit(&info, task, arg);
+		put_task_struct(task);
+		cond_resched();
+		kpool_lock(pool);
+	}
+	kpool_commit(pool);
 }
 
 struct kpool_task_copy {
@@ -135,13 +140,14 @@ static bool kpool_copy_task(struct kpool_task_copy *copy, struct kpool_task *tas
 
 	if (info == copy->end)
 		return false;
-	info->place = kpool_place_of(task);
-	info->priority = READ_ONCE(task->priority);
-	info->fn = task->fn;
-	if (info->place == KPOOL_ARMED)
-		info->age_ns = copy->now - kpool_timer_of(task)->node.expires;
-	else
-		info->age_ns = info->place == KPOOL_HELD ? 0 : copy->now - task->stamp;
+	*info = (struct kpool_task_info){
+		.place		= kpool_place_of(task),
+		.due		= kpool_is_due(task),
+		.priority	= READ_ONCE(task->priority),
+		.fn		= task->fn,
+	};
+	if (info->due || info->place == KPOOL_ARMED)
+		info->age_ns = copy->now - kpool_due_since(task);
 	copy->next++;
 	return true;
 }
@@ -160,21 +166,21 @@ unsigned int kpool_copy_waiting(struct kpool *pool, struct kpool_task_info *info
 				unsigned int room, unsigned long *total)
 {
 	struct kpool_task_copy copy = { .next = infos, .end = infos + room };
+	struct kpool_tasks *tasks = &pool->tasks;
 	struct kpool_timer *timer;
 	int level;
 
 	kpool_lock(pool);
-	*total = kpool_nr_waiting(pool) + pool->nr_timers;
+	*total = kpool_nr_waiting(pool) + tasks->nr_timers;
 	copy.now = kpool_read_clock(pool);
-	kpool_copy_list(&copy, &pool->parked);
-	kpool_copy_list(&copy, &pool->promised);
+	kpool_copy_list(&copy, &tasks->parked);
+	kpool_copy_list(&copy, &tasks->promised);
 	for (level = KPOOL_MAX_PRIORITY; level >= 0; level--)
-		kpool_copy_list(&copy, &pool->queue.levels[level]);
+		kpool_copy_list(&copy, &tasks->queue.levels[level]);
 
 	timer = kpool_first_timer(pool);
 	while (timer && kpool_copy_task(&copy, &timer->task))
 		timer = kpool_timer_at(timerqueue_iterate_next(&timer->node));
-	kpool_copy_list(&copy, &pool->held);
-	kpool_unlock(pool);
+	kpool_commit(pool);
 	return copy.next - infos;
 }

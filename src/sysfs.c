@@ -11,6 +11,7 @@
 #include "names.h"
 #include "placement.h"
 #include "registry.h"
+#include "snapshot.h"
 
 static struct kobject *kpool_root;
 
@@ -88,39 +89,26 @@ static int kpool_parse_growth(const char *buf, unsigned int *value)
 /* A writable field of struct kpool_limits, each of which is the size of an int. */
 struct kpool_limit_attr {
 	struct kobj_attribute kattr;
-	size_t offset;
+	enum kpool_limit limit;
 	int (*parse)(const char *buf, unsigned int *value);
 };
-
-struct kpool_limit_edit {
-	size_t offset;
-	unsigned int value;
-};
-
-static void kpool_edit_field(struct kpool_limits *limits, const void *arg)
-{
-	const struct kpool_limit_edit *edit = arg;
-
-	memcpy((void *)limits + edit->offset, &edit->value, sizeof(edit->value));
-}
 
 static ssize_t kpool_limit_store(struct kobject *kobj, struct kobj_attribute *kattr,
 				 const char *buf, size_t count)
 {
 	struct kpool_limit_attr *attr = container_of(kattr, struct kpool_limit_attr, kattr);
-	struct kpool_limit_edit edit = { .offset = attr->offset };
+	unsigned int value;
 	int err;
 
-	err = attr->parse(buf, &edit.value) ?:
-	      kpool_edit_limits(kpool_of(kobj), kpool_edit_field, &edit);
+	err = attr->parse(buf, &value) ?: kpool_tune(kpool_of(kobj), attr->limit, value);
 	return err ? err : (ssize_t)count;
 }
 
-#define KPOOL_LIMIT(field, parser)						\
+#define KPOOL_LIMIT(field, which, parser)					\
 static struct kpool_limit_attr field##_attr = {					\
 	.kattr	= { .attr = { .name = #field, .mode = 0644 },			\
 		    .show = field##_show, .store = kpool_limit_store },		\
-	.offset	= offsetof(struct kpool_limits, field),				\
+	.limit	= KPOOL_LIMIT_##which,						\
 	.parse	= parser,							\
 }
 
@@ -136,13 +124,13 @@ static struct kobj_attribute file##_attr = \
 	{ .attr = { .name = #file, .mode = 0444 }, .show = file##_show }
 
 KPOOL_SHOW(core_threads, "%u", kpool_limits_at(kobj).core_threads)
-KPOOL_LIMIT(core_threads, kpool_parse_number);
+KPOOL_LIMIT(core_threads, CORE_THREADS, kpool_parse_number);
 KPOOL_SHOW(max_threads, "%u", kpool_limits_at(kobj).max_threads)
-KPOOL_LIMIT(max_threads, kpool_parse_number);
+KPOOL_LIMIT(max_threads, MAX_THREADS, kpool_parse_number);
 KPOOL_SHOW(keep_alive_ms, "%u", kpool_limits_at(kobj).keep_alive_ms)
-KPOOL_LIMIT(keep_alive_ms, kpool_parse_number);
+KPOOL_LIMIT(keep_alive_ms, KEEP_ALIVE_MS, kpool_parse_number);
 KPOOL_SHOW(growth, "%s", kpool_growth_names[kpool_limits_at(kobj).growth])
-KPOOL_LIMIT(growth, kpool_parse_growth);
+KPOOL_LIMIT(growth, GROWTH, kpool_parse_growth);
 
 static ssize_t queue_capacity_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
 {
@@ -152,7 +140,7 @@ static ssize_t queue_capacity_show(struct kobject *kobj, struct kobj_attribute *
 	return sysfs_emit(buf, "%s\n", kpool_capacity_name(name, capacity));
 }
 
-KPOOL_LIMIT(queue_capacity, kpool_parse_capacity);
+KPOOL_LIMIT(queue_capacity, QUEUE_CAPACITY, kpool_parse_capacity);
 
 static ssize_t stall_timeout_ms_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
 {
@@ -161,7 +149,7 @@ static ssize_t stall_timeout_ms_show(struct kobject *kobj, struct kobj_attribute
 	return sysfs_emit(buf, "%u\n", ms == KPOOL_STALL_OFF ? 0 : ms);
 }
 
-KPOOL_LIMIT(stall_timeout_ms, kpool_parse_stall_timeout);
+KPOOL_LIMIT(stall_timeout_ms, STALL_TIMEOUT_MS, kpool_parse_stall_timeout);
 
 KPOOL_SHOW(nice, "%d", kpool_get_nice(kpool_of(kobj)))
 
@@ -323,17 +311,11 @@ static void kpool_remove_dir(struct kobject *kobj)
 	kobject_put(kobj);
 }
 
+/* Also after a failure, kpool_sysfs_remove() is what cleans up. */
 int kpool_sysfs_add(struct kpool *pool)
 {
-	int err;
-
 	pool->kobj = kobject_create_and_add(pool->name, kpool_root);
-	if (!pool->kobj)
-		return -ENOMEM;
-	err = sysfs_create_group(pool->kobj, &kpool_attr_group);
-	if (err)
-		kpool_remove_dir(pool->kobj);
-	return err;
+	return pool->kobj ? sysfs_create_group(pool->kobj, &kpool_attr_group) : -ENOMEM;
 }
 
 void kpool_sysfs_remove(struct kpool *pool)

@@ -1,245 +1,212 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A worker's life: set-up, the loop that runs tasks, and tear-down. */
-#include <linux/export.h>
-#include <linux/freezer.h>
+#include <linux/sched/clock.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/stat.h>
 
-#include "dispatch.h"
-#include "leak.h"
+#include "callback.h"
+#include "idle.h"
+#include "outcome.h"
 #include "placement.h"
-#include "timer.h"
+#include "renewal.h"
 #include "worker.h"
 
-struct kpool_worker *kpool_current_worker(struct kpool *pool)
-{
-	struct kpool_worker *worker;
-
-	if (!in_task() || kthread_func(current) != kpool_worker_main)
-		return NULL;
-	worker = kthread_data(current);
-	return worker->pool == pool ? worker : NULL;
-}
-
-void *kpool_worker_data(struct kpool *pool)
-{
-	struct kpool_worker *worker = kpool_current_worker(pool);
-
-	return worker ? worker->data : NULL;
-}
-EXPORT_SYMBOL_GPL(kpool_worker_data);
-
-static __always_inline void kpool_begin(struct kpool *pool, struct kpool_worker *worker,
-					struct kpool_task *task)
-{
-	kpool_run_begin(pool, &worker->run, task);
-	worker->busy = true;
-	pool->load.busy++;
-
-	if (unlikely(task->flags & KPOOL_TASK_TIMER) && kpool_timer_of(task)->period) {
-		/* The next period is accepted now, so that there is something to cancel. */
-		pool->counters.submitted++;
-		trace_kpool_submit(pool->name, task, task->fn);
-		kpool_timer_hold(pool, task, &worker->run);
-	} else {
-		kpool_release(task);
-	}
-}
-
-static __always_inline void kpool_end(struct kpool *pool, struct kpool_worker *worker)
-{
-	worker->busy = false;
-	pool->load.busy--;
-	kpool_run_end(pool, &worker->run);
-}
-
-static __always_inline void kpool_execute(struct kpool *pool, struct kpool_worker *worker,
-					  struct kpool_task *task, struct kpool_context *clean)
+static __always_inline void kpool_execute(struct kpool *pool, struct kpool_thread *thread,
+					  struct kpool_task *task)
 	__must_hold(&pool->lock)
 {
-	struct kpool_run *run = &worker->run;
-	u8 flags = task->flags;
-	u64 start = 0, end = 0;
+	struct kpool_run *run = &thread->worker.run;
+	bool sample = kpool_time_start(pool, task);
+	u64 start = pool->times.clock, end = 0;
 
-	if (unlikely(flags & KPOOL_TASK_TIMED)) {
-		start = kpool_read_clock(pool);
-		kpool_record(pool, KPOOL_WAIT_TIME, flags, task->stamp, start);
-	}
-	kpool_begin(pool, worker, task);
-	kpool_unlock(pool);
+	kpool_start(pool, &thread->worker, task);
+	kpool_commit(pool);
 
 	if (unlikely(pool->config.before_task))
 		pool->config.before_task(pool, task);
-	kpool_run_function(pool, run);
+	kpool_call_task(pool, run);
 	if (unlikely(pool->config.after_task))
 		pool->config.after_task(pool, run->fn, run->error);
-	kpool_check_leaks(pool, run->fn, clean);
+	kpool_check_leaks(pool, run->fn, &thread->clean);
+	kpool_check_seat(thread);
 
-	/* Read here, so that neither preemption nor the lock counts as run time. */
-	if (unlikely(flags & KPOOL_TASK_TIMED))
+	/* Read here, so that a wait for the lock is no run time. */
+	if (unlikely(sample || run->started != jiffies))
 		end = ktime_get_mono_fast_ns();
-	cond_resched();
 
 	kpool_lock(pool);
-	if (unlikely(flags & KPOOL_TASK_TIMED))
-		kpool_record(pool, KPOOL_RUN_TIME, flags, start, end);
-	pool->counters.completed++;
-	kpool_end(pool, worker);
+	if (unlikely(end))
+		kpool_record(pool, KPOOL_RUN_TIME, end - min(end, start), sample);
+	kpool_finish(pool, &thread->worker);
 }
 
-/* A timer that shutdown could not drop, because its function was running. */
-static void kpool_drop_doomed(struct kpool *pool, struct kpool_worker *worker,
-			      struct kpool_task *task)
+/* Returns true if a promised task has been dealt with, and is not to run. */
+static bool kpool_divert(struct kpool *pool, struct kpool_task *task)
 	__must_hold(&pool->lock)
 {
-	if (task->group)
-		kpool_group_fail(task->group, -ECANCELED);
-	kpool_begin(pool, worker, task);
-	kpool_unlock(pool);
-	kpool_drop_timer(task, pool);
-	kpool_lock(pool);
-	pool->counters.dropped++;
-	kpool_end(pool, worker);
-}
-
-static void kpool_freeze(struct kpool *pool)
-	__must_hold(&pool->lock)
-{
-	kpool_unlock(pool);
-	try_to_freeze();
-	kpool_lock(pool);
-}
-
-/* Sees to everything but tasks, and sleeps, until one can start. False if dismissed. */
-static bool kpool_await_task(struct kpool *pool, struct kpool_worker *worker)
-	__must_hold(&pool->lock)
-{
-	kpool_settle(pool);
-	while (worker->state != KPOOL_WORKER_DISMISSED) {
-		if (kpool_room_is_due(pool))
-			kpool_call_room(pool);
-		else if (pool->config.freezable && freezing(current))
-			kpool_freeze(pool);
-		else if (kpool_renewal_is_due(pool, worker))
-			kpool_renew(pool, worker);
-		else if (!kpool_can_start(pool))
-			kpool_idle(pool, worker);
-		else
-			return true;
-	}
-	return false;
-}
-
-/* Would kpool_await_task() have nothing to do? One branch for all of its rare cases. */
-static __always_inline bool kpool_is_routine(const struct kpool *pool)
-{
-	return !(pool->state | pool->nr_blocked | pool->nr_parked | pool->nr_stale |
-		 pool->room_armed | pool->config.freezable) && pool->load.promised;
-}
-
-/* Returns true if a forced task or a group's has been dealt with, and is not to run now. */
-static bool kpool_divert(struct kpool *pool, struct kpool_worker *worker, struct kpool_task *task)
-	__must_hold(&pool->lock)
-{
-	struct kpool_run *run = task->flags & KPOOL_TASK_FORCED ? kpool_find_run(pool, task) : NULL;
-
-	if (run) {
-		kpool_park(pool, task, run);
-	} else if (task->group && task->group->cancelled) {
+	if (task->flags & KPOOL_TASK_FATE) {
+		kpool_withdraw(pool, task);
+		kpool_drop(pool, task, kpool_fate_of(task), true);
+	} else if (task->group->cancelled) {
 		/* Its canceller is on the way. There can be many, so break the hold. */
-		kpool_park(pool, task, NULL);
-		kpool_settle(pool);
-		kpool_unlock(pool);
-		cond_resched();
-		kpool_lock(pool);
-	} else if (task->flags & KPOOL_TASK_DOOMED) {
-		kpool_drop_doomed(pool, worker, task);
+		kpool_move(pool, task, KPOOL_PROMISED, KPOOL_PARKED);
+		kpool_relax(pool);
 	} else {
 		return false;
 	}
 	return true;
 }
 
-/* One task ends and the next begins in a single hold of the lock. */
-static void kpool_work(struct kpool *pool, struct kpool_worker *worker, struct kpool_context *clean)
+/* Once a tick at least, or a worker that never sleeps would keep tracers from detaching. */
+static __always_inline bool kpool_needs_rest(const struct kpool_thread *thread)
+{
+	return unlikely(need_resched() || thread->rested_at != jiffies);
+}
+
+/* Without the lock. The worker counts as free, so no task is refused or waits for it. */
+static void kpool_rest(struct kpool_thread *thread)
+{
+	cond_resched_tasks_rcu_qs();
+	kpool_place_self(thread);
+	thread->rested_at = jiffies;
+}
+
+/* Spins for a while in the hope of saving a wake-up, unless the CPU is wanted. */
+static void kpool_poll(struct kpool *pool, struct kpool_worker *worker)
 	__must_hold(&pool->lock)
+{
+	u64 end = local_clock() + pool->config.idle_poll_us * NSEC_PER_USEC;
+
+	kpool_set_poller(pool, worker);
+	kpool_commit(pool);
+	while (READ_ONCE(worker->state) == KPOOL_WORKER_IDLE && single_task_running() &&
+	       local_clock() < end)
+		cpu_relax();
+	kpool_lock(pool);
+	kpool_set_poller(pool, NULL);
+}
+
+/* Returns with the worker awake or dismissed, and says whether it has slept. */
+static bool kpool_idle(struct kpool *pool, struct kpool_thread *thread)
+	__must_hold(&pool->lock)
+{
+	struct kpool_worker *worker = &thread->worker;
+	bool slept = false;
+
+	kpool_enter_idle(pool, worker);
+	if (pool->config.idle_poll_us && !pool->idle.poller)
+		kpool_poll(pool, worker);
+
+	while (worker->state == KPOOL_WORKER_IDLE) {
+		/* No barrier: the waker takes the lock. */
+		__set_current_state(TASK_IDLE);
+		kpool_commit(pool);
+		schedule();
+		kpool_rest(thread);
+		slept = true;
+		kpool_lock(pool);
+	}
+	kpool_left_idle(pool, worker);
+	return slept;
+}
+
+static int kpool_rebuild(struct kpool *pool, struct kpool_thread *thread)
+{
+	/* This may be the one worker that reclaim is waiting for. */
+	unsigned int scope = pool->config.reclaim_safe ? memalloc_noio_save() : 0;
+	void *data = NULL;
+	int err;
+
+	err = kpool_call_setup(thread, &data);
+	if (!err) {
+		swap(data, thread->data);
+		if (pool->config.worker_teardown)
+			pool->config.worker_teardown(pool, data);
+	}
+	if (pool->config.reclaim_safe)
+		memalloc_noio_restore(scope);
+	return err;
+}
+
+static void kpool_renew(struct kpool *pool, struct kpool_thread *thread)
+	__must_hold(&pool->lock)
+{
+	unsigned int generation = pool->renewal.generation;
+	int err;
+
+	kpool_commit(pool);
+	err = kpool_rebuild(pool, thread);
+	kpool_lock(pool);
+	kpool_end_renewal_turn(pool, &thread->worker, generation, err);
+}
+
+/* Sees to everything but tasks, and sleeps, until one can start. False if dismissed. */
+static __always_inline bool kpool_await_task(struct kpool *pool, struct kpool_thread *thread)
+	__must_hold(&pool->lock)
+{
+	bool rested = false;
+
+	do {
+		kpool_settle(pool);
+		if (kpool_room_is_due(pool)) {
+			kpool_call_room(pool);
+		} else if (unlikely(pool->renewal.nr_stale) &&
+			   kpool_take_renewal_turn(pool, &thread->worker)) {
+			kpool_renew(pool, thread);
+		} else if (unlikely(!kpool_can_start(pool))) {
+			rested = kpool_idle(pool, thread);
+		} else if (kpool_needs_rest(thread) && !rested) {
+			kpool_commit(pool);
+			kpool_rest(thread);
+			kpool_lock(pool);
+			rested = true;
+		} else {
+			return true;
+		}
+	} while (thread->worker.state != KPOOL_WORKER_DISMISSED);
+	return false;
+}
+
+static void kpool_serve(struct kpool *pool, struct kpool_thread *thread)
 {
 	struct kpool_task *task;
 
-	while (likely(kpool_is_routine(pool)) || kpool_await_task(pool, worker)) {
-		task = list_first_entry(&pool->promised, struct kpool_task, node);
-		list_del(&task->node);
-		pool->load.promised--;
+	kpool_save_context(&thread->clean);
+	trace_kpool_worker_start(pool->name, thread->id);
 
-		if (likely(!(task->flags & KPOOL_TASK_FORCED) && !task->group) ||
-		    !kpool_divert(pool, worker, task))
-			kpool_execute(pool, worker, task, clean);
-
-		/* In a routine pool, this is all that settling would do. */
-		if (pool->load.queued && kpool_has_free_thread(&pool->limits, &pool->load))
-			kpool_promote(pool);
-	}
-}
-
-static int kpool_set_up(struct kpool *pool, struct kpool_worker *worker)
-{
-	static const unsigned int scope_flags[] = {
-		[KPOOL_SCOPE_NOFS] = PF_MEMALLOC_NOFS,
-		[KPOOL_SCOPE_NOIO] = PF_MEMALLOC_NOIO,
-	};
-
-	kpool_placement_join(pool, worker);
-	current->flags |= scope_flags[pool->config.alloc_scope];
-	if (pool->config.freezable)
-		set_freezable();
-	return pool->config.worker_setup ? pool->config.worker_setup(pool, &worker->data) : 0;
-}
-
-static void kpool_serve(struct kpool *pool, struct kpool_worker *worker)
-{
-	struct kpool_context clean;
-
-	kpool_save_context(&clean);
-	trace_kpool_worker_start(pool->name, worker->id);
-
+	/* One task ends and the next begins in a single hold of the lock. */
 	kpool_lock(pool);
-	kpool_worker_set_state(worker, KPOOL_WORKER_AWAKE);
-	pool->workers++;
-	pool->nr_stale += kpool_worker_is_stale(worker);
-	pool->counters.threads_created++;
-	pool->spawn_backoff = 0;
-	/* With one more worker, an idle one may have become surplus. */
-	kpool_trim(pool);
-	kpool_wake_owner(pool);
-
-	kpool_work(pool, worker, &clean);
-
-	/* Pass on what we may have been woken for. */
-	kpool_trim(pool);
-	kpool_wake_stale_worker(pool);
-	kpool_unlock(pool);
+	kpool_worker_ready(pool, &thread->worker);
+	while (kpool_await_task(pool, thread)) {
+		task = list_first_entry(&pool->tasks.promised, struct kpool_task, node);
+		if (likely(!(task->flags & KPOOL_TASK_FATE) && !task->group) ||
+		    !kpool_divert(pool, task))
+			kpool_execute(pool, thread, task);
+	}
+	kpool_commit(pool);
 
 	if (pool->config.worker_teardown)
-		pool->config.worker_teardown(pool, worker->data);
-	trace_kpool_worker_exit(pool->name, worker->id);
+		pool->config.worker_teardown(pool, thread->data);
+	trace_kpool_worker_exit(pool->name, thread->id);
 }
 
 int kpool_worker_main(void *arg)
 {
-	struct kpool_worker *worker = arg;
-	struct kpool *pool = worker->pool;
-	int err = kpool_set_up(pool, worker);
+	struct kpool_thread *thread = arg;
+	struct kpool *pool = thread->pool;
+	int err = 0;
 
+	current->flags |= kpool_task_flags(pool);
+	/* A setter may have come between the spawner's placing and its listing of us. */
+	kpool_rest(thread);
+	if (pool->config.worker_setup)
+		err = kpool_call_setup(thread, &thread->data);
 	if (!err)
-		kpool_serve(pool, worker);
-	kpool_placement_leave(pool, worker);
+		kpool_serve(pool, thread);
 
-	/* The pool outlives this thread, because the manager joins it first. */
+	/* The pool outlives this thread, because destroy joins it. */
 	kpool_lock(pool);
-	if (err)
-		kpool_spawn_failed(pool, err);
-	pool->alive--;
-	list_add_tail(&worker->node, &pool->exited);
-	wake_up_process(pool->manager);
-	kpool_settle(pool);
-	kpool_unlock(pool);
+	kpool_worker_exited(pool, &thread->worker, err);
+	kpool_commit(pool);
 	return 0;
 }

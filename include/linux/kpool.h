@@ -8,15 +8,21 @@
  *
  * "Any context" below includes hard interrupts, also on PREEMPT_RT, and
  * excludes NMIs. Such calls neither sleep nor allocate.
+ *
+ * Timeouts are jiffies: 0 or less does not wait, and MAX_SCHEDULE_TIMEOUT has no
+ * limit. Delays are ktime_t. The one in place of the other does not compile.
+ * Every -EINVAL comes with a log line that gives the cause.
  */
 #ifndef _LINUX_KPOOL_H
 #define _LINUX_KPOOL_H
 
 #include <linux/bits.h>
+#include <linux/build_bug.h>
 #include <linux/container_of.h>
 #include <linux/ktime.h>
 #include <linux/limits.h>
 #include <linux/lockdep.h>
+#include <linux/sched.h>
 #include <linux/timerqueue.h>
 #include <linux/types.h>
 
@@ -69,7 +75,9 @@ enum kpool_growth {
  * @KPOOL_REJECT_DISCARD: accept it and give it to the drop callback
  * @KPOOL_REJECT_DISCARD_OLDEST: drop the oldest of the least urgent tasks in
  *	its place. The newcomer is dropped instead if it is less urgent still,
- *	if the queue is empty, or if the victim's submit was forced.
+ *	if the queue is empty, or if the victim was forced or is running.
+ *
+ * A task that is itself in a caller-run or a drop is refused under every policy.
  */
 enum kpool_reject {
 	KPOOL_REJECT_ABORT,
@@ -109,7 +117,8 @@ enum kpool_state {
  * enum kpool_health - a pool's condition, as its health file shows it
  * @KPOOL_HEALTH_OK: neither of the others
  * @KPOOL_HEALTH_SATURATED: the pool is full, or was within about a second
- * @KPOOL_HEALTH_STALLED: tasks wait, and none has started for the stall timeout
+ * @KPOOL_HEALTH_STALLED: a task or a caller has been kept waiting for the stall
+ *	timeout, with no progress
  */
 enum kpool_health {
 	KPOOL_HEALTH_OK,
@@ -118,7 +127,7 @@ enum kpool_health {
 };
 
 /**
- * enum kpool_alloc_scope - the allocation scope that workers run in
+ * enum kpool_alloc_scope - the allocation scope that tasks run in
  * @KPOOL_SCOPE_NONE: no restriction
  * @KPOOL_SCOPE_NOFS: as under memalloc_nofs_save()
  * @KPOOL_SCOPE_NOIO: as under memalloc_noio_save()
@@ -131,7 +140,7 @@ enum kpool_alloc_scope {
 
 /**
  * enum kpool_interval - a time that the pool keeps a histogram of
- * @KPOOL_WAIT_TIME: from acceptance, or a timer's expiry, to the start
+ * @KPOOL_WAIT_TIME: from acceptance, or a timer's deadline, to the start
  * @KPOOL_RUN_TIME: from the start to the end of a run on a worker
  */
 enum kpool_interval {
@@ -158,14 +167,14 @@ typedef void (*kpool_give_back_t)(struct kpool_task *task, void *arg);
  * @ordered: run tasks one by one in submission order; needs @max_threads 1,
  *	and excludes @priority_queue and caller-runs
  * @reclaim_safe: always keep a worker, so tasks finish with no allocation
- * @freezable: start no task while the system is frozen for sleep
- * @fixed_limits: make the limits read-only in sysfs
+ * @freezable: system sleep waits for running tasks, and none starts until the thaw
+ * @fixed_limits: make the limits read-only in sysfs, as %KPOOL_UNBOUNDED always is
  * @quiet_rejections: rejections are routine, so do not log them
  * @sched_fifo: run workers in the SCHED_FIFO class; excludes @nice
  * @nice: the workers' nice value
  * @cpumask: where workers run; copied (default: the CPUs that are not isolated)
  * @node: KPOOL_NODE() of the node for the pool's memory and default CPUs
- * @alloc_scope: the allocation scope of tasks and hooks on workers
+ * @alloc_scope: the allocation scope of tasks, wherever they run, and of hooks
  * @idle_poll_us: how long one idle worker spins before it sleeps (default 0)
  * @stall_timeout_ms: see &enum kpool_health (default 30 s), or %KPOOL_STALL_OFF
  * @report_interval_ms: least time between rejection reports (default 60 s)
@@ -173,7 +182,9 @@ typedef void (*kpool_give_back_t)(struct kpool_task *task, void *arg);
  * @data: the owner's pointer, for kpool_data()
  * @on_reject: picks the policy for a task that found the pool full, in place of
  *	@reject. A policy that this pool cannot apply acts as abort.
- * @on_drop: takes over an accepted task that will not run, and may free it
+ * @on_drop: takes over an accepted task that will not run, and may free it. On
+ *	PREEMPT_RT, where the submitter could not call kfree(), a thread makes the
+ *	call a moment later.
  * @on_room: fires once after a refusal, when a submit could next succeed or at
  *	shutdown, perhaps before the refused submit returns. It runs in the
  *	context of whoever made the room and must not sleep. No submit calls it,
@@ -250,8 +261,8 @@ struct kpool_config {
  * @core_threads: as in &struct kpool_config
  * @max_threads: as in &struct kpool_config
  * @queue_capacity: as in &struct kpool_config
- * @keep_alive_ms: 1 to %KPOOL_MAX_MS
- * @stall_timeout_ms: 1 to %KPOOL_MAX_MS, or %KPOOL_STALL_OFF
+ * @keep_alive_ms: as in &struct kpool_config, where 0 is the default
+ * @stall_timeout_ms: as in &struct kpool_config, where 0 is the default
  * @growth: as in &struct kpool_config
  * @core_timeout: as in &struct kpool_config
  */
@@ -263,6 +274,12 @@ struct kpool_limits {
 	unsigned int stall_timeout_ms;
 	enum kpool_growth growth;
 	bool core_timeout;
+	/* private: what kpool_get_limits() saw, to tell which fields the caller changed */
+	struct {
+		u32 pool;
+		u32 version;
+		unsigned int values[7];
+	} seen;
 };
 
 /**
@@ -310,7 +327,7 @@ struct kpool_counters {
  * @active: workers inside a task
  * @largest: the highest @threads so far
  * @renewals_pending: workers whose data predates kpool_renew_workers()
- * @promised: tasks about to start, or set aside until their own run ends or a
+ * @promised: tasks about to start, or waiting until their own run ends or a
  *	cancel of their group reaches them
  * @queued: tasks in the queue
  * @queue_remaining: room in the queue; ULONG_MAX if it is unbounded
@@ -348,8 +365,8 @@ struct kpool_task {
 	struct list_head node;
 	struct list_head group_node;
 	struct kpool_group *group;
-	u64 stamp;		/* the pool's clock at acceptance */
-	u32 claim;		/* atomic: id of the pool it waits in, or 0 */
+	u64 stamp;		/* the pool's clock when it became due */
+	u32 claim;		/* atomic: its last pool, and whether it waits there */
 	u16 birth;		/* tells it from an earlier task at this address */
 	u8 priority;
 	u8 flags;
@@ -379,8 +396,10 @@ struct kpool_group {
 	struct kpool *pool;
 	/* private: under the pool's lock */
 	struct list_head waiting;
+	struct list_head blocked;
 	struct list_head sleepers;
 	unsigned long members;
+	unsigned long progress;	/* jiffies when one last left */
 	int error;
 	bool cancelled;
 #ifdef CONFIG_LOCKDEP
@@ -422,6 +441,9 @@ struct kpool *__must_check devm_kpool_create(struct device *dev, const char *nam
  * owner must prevent new ones. Afterwards the owner may unload. From the pool's
  * own task or callback it warns and leaves the pool as it is.
  *
+ * Submits get -ESHUTDOWN meanwhile, which ends a task that resubmits itself. To
+ * let chains of tasks finish, call kpool_drain() first.
+ *
  * Context: Process context. Sleeps.
  */
 void kpool_destroy(struct kpool *pool);
@@ -431,7 +453,8 @@ void kpool_destroy(struct kpool *pool);
  * @pool: the pool
  *
  * Timers that are not due go to the drop callback: here, or on a worker after
- * the run if the timer's function is running.
+ * the run if the timer's function is running. In a pool without that callback
+ * they run now, one last time.
  *
  * Context: Process context. May sleep, but waits for no task. May call the room
  * callback.
@@ -441,7 +464,8 @@ void kpool_shutdown(struct kpool *pool);
 /**
  * kpool_shutdown_now() - refuse new tasks and hand back those not started
  * @pool: the pool
- * @give_back: gets each task in the order it would have run, and timers last
+ * @give_back: gets each task in the order it would have run, then those that
+ *	wait for their own run to end, and timers last
  * @arg: for @give_back
  *
  * Running tasks go on, and kpool_should_stop() turns true. A task that is
@@ -457,15 +481,29 @@ void kpool_shutdown(struct kpool *pool);
 long __must_check kpool_shutdown_now(struct kpool *pool, kpool_give_back_t give_back, void *arg);
 
 /**
- * kpool_await_termination() - wait until a shut-down pool has no task or worker
+ * kpool_await_termination_state() - kpool_await_termination() in a given state
  * @pool: the pool
- * @timeout: in jiffies; 0 only looks, and MAX_SCHEDULE_TIMEOUT has no limit
+ * @timeout: in jiffies
+ * @state: as for kpool_submit_wait_state()
  *
  * Context: Process context. Sleeps.
- * Return: 0, -ETIMEDOUT, -EINTR on a fatal signal, -EINVAL for a negative
- * @timeout, or -EDEADLK from the pool's own task or callback.
+ * Return: as kpool_await_termination(), -EINTR, or -EINVAL for a bad @state.
  */
-int __must_check kpool_await_termination(struct kpool *pool, long timeout);
+int __must_check kpool_await_termination_state(struct kpool *pool, long timeout,
+					       unsigned int state);
+
+/**
+ * kpool_await_termination() - wait until a shut-down pool has no task or worker
+ * @pool: the pool
+ * @timeout: in jiffies
+ *
+ * Context: Process context. Sleeps, and no signal ends the wait.
+ * Return: 0, -ETIMEDOUT, or -EDEADLK from the pool's own task or callback.
+ */
+static inline int __must_check kpool_await_termination(struct kpool *pool, long timeout)
+{
+	return kpool_await_termination_state(pool, timeout, TASK_UNINTERRUPTIBLE);
+}
 
 /**
  * kpool_name() - get a pool's name
@@ -500,6 +538,9 @@ void kpool_get_limits(struct kpool *pool, struct kpool_limits *limits);
  * kpool_set_limits() - change all of a pool's limits at once
  * @pool: the pool
  * @limits: the new limits, usually from kpool_get_limits() with changes
+ *
+ * A field that is still as kpool_get_limits() gave it does not undo a write to
+ * sysfs that came in between.
  *
  * Threads are added for queued tasks as the new limits allow. Above a lowered
  * maximum, idle threads leave now and busy ones after their task. No task is
@@ -549,7 +590,7 @@ int __must_check kpool_set_nice(struct kpool *pool, int nice);
  * If all of @mask later goes offline, workers use the CPUs that are not
  * isolated until some of it returns.
  *
- * Context: Process context. May sleep.
+ * Context: Process context, with or without cpus_read_lock(). May sleep.
  * Return: 0, or -EINVAL if @mask has no online CPU.
  */
 int __must_check kpool_set_cpumask(struct kpool *pool, const struct cpumask *mask);
@@ -590,9 +631,16 @@ u64 kpool_percentile(struct kpool *pool, enum kpool_interval interval, unsigned 
 
 /* Tasks */
 
+#ifdef CONFIG_DEBUG_OBJECTS
+void __kpool_debug_init(struct kpool_task *task);
+#else
+static inline void __kpool_debug_init(struct kpool_task *task) { }
+#endif
+
 static inline void __kpool_task_init(struct kpool_task *task, kpool_fn_t fn, const char *name,
 				     struct lock_class_key *key)
 {
+	__kpool_debug_init(task);
 	*task = (struct kpool_task){ .fn = fn };
 	lockdep_init_map(&task->lockdep_map, name, key, 0);
 }
@@ -602,8 +650,9 @@ static inline void __kpool_task_init(struct kpool_task *task, kpool_fn_t fn, con
  * @task: the &struct kpool_task, which must not be waiting in a pool
  * @func: the function to run
  *
- * The task is new even if an earlier one at this address is still running. A
- * macro, so that each place that calls it has a lockdep class of its own.
+ * Once is enough, however often the task is submitted. The task is new even if
+ * an earlier one at this address is still running. A macro, so that each place
+ * that calls it has a lockdep class of its own.
  *
  * Context: Any context.
  */
@@ -613,6 +662,24 @@ static inline void __kpool_task_init(struct kpool_task *task, kpool_fn_t fn, con
 										\
 		__kpool_task_init(task, func, "(kpool_task)" #func, &__key);	\
 	} while (0)
+
+#define __KPOOL_PENDING	1U	/* in task->claim */
+
+/**
+ * kpool_task_pending() - ask whether a task is waiting in some pool
+ * @task: the task, or a timer's
+ *
+ * A task waits from its acceptance until its outcome begins. A periodic task
+ * waits until it ends.
+ *
+ * Context: Any context.
+ * Return: the answer at one instant. After false, the task may still be running.
+ */
+static inline bool kpool_task_pending(const struct kpool_task *task)
+{
+	/* Acquire: after false, the pool's last access to the task is over. */
+	return smp_load_acquire(&task->claim) & __KPOOL_PENDING;
+}
 
 /**
  * kpool_task_set_priority() - set the priority of a task's later submits
@@ -632,6 +699,7 @@ int __must_check kpool_task_set_priority(struct kpool_task *task, unsigned int p
  * @task: the task. If it is running, it runs once more afterwards.
  *
  * The run that follows sees the caller's earlier writes, also after -EALREADY.
+ * A task that is running on one of the pool's workers never finds the pool full.
  *
  * Context: Any context. May call the rejection and drop callbacks.
  * Return:
@@ -656,20 +724,39 @@ int __must_check kpool_submit(struct kpool *pool, struct kpool_task *task);
 int __must_check kpool_submit_force(struct kpool *pool, struct kpool_task *task);
 
 /**
+ * kpool_submit_wait_state() - kpool_submit_wait() in a given state
+ * @pool: the pool
+ * @task: the task
+ * @timeout: in jiffies
+ * @state: TASK_UNINTERRUPTIBLE, TASK_KILLABLE or TASK_INTERRUPTIBLE. Add
+ *	TASK_FREEZABLE if the caller holds no lock and may be frozen meanwhile.
+ *
+ * Context: Process context. May sleep.
+ * Return: as kpool_submit_wait(), with -EINTR for a signal that @state lets in,
+ * and -EINVAL also for a bad @state.
+ */
+int __must_check kpool_submit_wait_state(struct kpool *pool, struct kpool_task *task, long timeout,
+					 unsigned int state);
+
+/**
  * kpool_submit_wait() - submit a task, and wait for room if the pool is full
  * @pool: the pool
  * @task: the task
- * @timeout: in jiffies; 0 does not wait, and MAX_SCHEDULE_TIMEOUT has no limit
+ * @timeout: in jiffies
  *
  * Waiters are admitted oldest first. When the time is up the rejection policy
  * applies, and this is the only call in which caller-runs runs the task. The
- * pool's own tasks and callbacks do not wait.
+ * pool's own tasks and callbacks do not wait. A waiter that is holding up system
+ * sleep is admitted by force.
  *
- * Context: Process context. May sleep.
- * Return: as kpool_submit(), with -ETIMEDOUT for -EAGAIN after a wait, -EINTR
- * on a fatal signal, and -EINVAL for a negative @timeout.
+ * Context: Process context. May sleep, and no signal ends the wait.
+ * Return: as kpool_submit(), with -ETIMEDOUT for -EAGAIN after a wait.
  */
-int __must_check kpool_submit_wait(struct kpool *pool, struct kpool_task *task, long timeout);
+static inline int __must_check kpool_submit_wait(struct kpool *pool, struct kpool_task *task,
+						 long timeout)
+{
+	return kpool_submit_wait_state(pool, task, timeout, TASK_UNINTERRUPTIBLE);
+}
 
 /**
  * kpool_submit_batch() - submit many tasks for the price of few
@@ -688,25 +775,27 @@ unsigned int __must_check kpool_submit_batch(struct kpool *pool, struct kpool_ta
 
 /**
  * kpool_cancel() - remove a task that has not started
- * @pool: the pool
+ * @pool: a pool to look in, beside the one that last accepted the task; or NULL
  * @task: the task, or a timer's; the caller keeps it alive across the call
  *
- * A periodic task ends, and the result has %KPOOL_REMOVED for its next run.
+ * The last pool may have been destroyed. A run in a still earlier pool is seen
+ * only if @pool names it. A periodic task ends, and the result has
+ * %KPOOL_REMOVED for its next run.
  *
  * Context: Any context. May call the room callback.
  * Return: %KPOOL_REMOVED if a run was removed, and %KPOOL_RUNNING if one (or a
- * drop) is in progress; 0 if the task is idle in this pool.
+ * drop) is in progress; 0 if the task is idle.
  */
 unsigned int kpool_cancel(struct kpool *pool, struct kpool_task *task);
 
 /**
  * kpool_cancel_sync() - remove a task and wait for a run in progress to end
- * @pool: the pool
+ * @pool: as for kpool_cancel()
  * @task: the task, or a timer's; the caller keeps it alive across the call
  *
- * Meanwhile submits of @task get -ECANCELED, and kpool_should_stop() is true
- * for it. From the task itself this acts as kpool_cancel(). From the task's drop
- * or hand-back it waits only for a run on another thread.
+ * Meanwhile submits of @task to any pool get -ECANCELED, and kpool_should_stop()
+ * is true for it. From the task itself this acts as kpool_cancel(). From the
+ * task's drop or hand-back it waits only for a run on another thread.
  *
  * Context: Process context. Sleeps. May call the room callback.
  * Return: what kpool_cancel() found before the wait.
@@ -714,15 +803,39 @@ unsigned int kpool_cancel(struct kpool *pool, struct kpool_task *task);
 unsigned int kpool_cancel_sync(struct kpool *pool, struct kpool_task *task);
 
 /**
+ * kpool_task_cancel() - kpool_cancel() with the result of cancel_work()
+ * @task: the task, or a timer's; the caller keeps it alive across the call
+ *
+ * Context: Any context. May call the room callback.
+ * Return: true if a run was removed, so that what it owned is the caller's.
+ */
+static inline bool kpool_task_cancel(struct kpool_task *task)
+{
+	return kpool_cancel(NULL, task) & KPOOL_REMOVED;
+}
+
+/**
+ * kpool_task_cancel_sync() - kpool_cancel_sync() with the result of cancel_work_sync()
+ * @task: the task, or a timer's; the caller keeps it alive across the call
+ *
+ * Context: Process context. Sleeps. May call the room callback.
+ * Return: true if a run was removed, so that what it owned is the caller's.
+ */
+static inline bool kpool_task_cancel_sync(struct kpool_task *task)
+{
+	return kpool_cancel_sync(NULL, task) & KPOOL_REMOVED;
+}
+
+/**
  * kpool_flush_task() - wait for the outcome of a task's submits so far
- * @pool: the pool
+ * @pool: as for kpool_cancel()
  * @task: the task; the caller keeps it alive across the call
  *
  * A pending timer becomes due now. Of a periodic task, one run is awaited.
  *
  * Context: Process context. Sleeps.
  * Return: 0, or -EDEADLK from the task itself, from its drop or hand-back, or
- * from a task that is ahead of it in an ordered pool.
+ * from the only worker that could start it.
  */
 int __must_check kpool_flush_task(struct kpool *pool, struct kpool_task *task);
 
@@ -736,6 +849,18 @@ int __must_check kpool_flush_task(struct kpool *pool, struct kpool_task *task);
  * Return: 0, or -EDEADLK from the pool's own task or callback.
  */
 int __must_check kpool_flush(struct kpool *pool);
+
+/**
+ * kpool_drain() - wait until a pool has nothing to do
+ * @pool: the pool, which stays usable
+ *
+ * Unlike kpool_flush(), this also waits for tasks that are submitted meanwhile,
+ * so chains of tasks finish. Timers that are not due are not awaited.
+ *
+ * Context: Process context. Sleeps.
+ * Return: as kpool_flush().
+ */
+int __must_check kpool_drain(struct kpool *pool);
 
 /* Calls for a running task */
 
@@ -767,7 +892,7 @@ void kpool_report_error(struct kpool *pool, int error);
  *
  * Context: A task's function or a task hook. Does not sleep.
  * Return: what the set-up hook built; NULL if the caller is not one of @pool's
- * workers, as in a caller-run.
+ * workers, and in every caller-run.
  */
 void *kpool_worker_data(struct kpool *pool);
 
@@ -796,15 +921,16 @@ static inline void __kpool_timer_init(struct kpool_timer *timer, kpool_fn_t fn, 
 
 /**
  * kpool_schedule() - run a task once, after a delay
- * @pool: the pool, which needs a drop callback
+ * @pool: the pool
  * @timer: the timer
- * @delay: 0 to %KPOOL_MAX_DELAY, on CLOCK_MONOTONIC; see ms_to_ktime()
+ * @delay: up to %KPOOL_MAX_DELAY, on CLOCK_MONOTONIC; see ms_to_ktime(). With 0
+ *	or less the timer is due now.
  *
- * A timer never fires early. When due, it is submitted by force.
+ * When due, it is submitted by force. It runs early only for kpool_flush_task(),
+ * or at the shutdown of a pool that has no drop callback.
  *
  * Context: Any context.
- * Return: as kpool_submit_force(), with -EINVAL also for a bad @delay or a pool
- * without a drop callback.
+ * Return: as kpool_submit_force(), with -EINVAL also for too long a @delay.
  */
 int __must_check kpool_schedule(struct kpool *pool, struct kpool_timer *timer, ktime_t delay);
 
@@ -854,7 +980,7 @@ int __must_check kpool_schedule_with_fixed_delay(struct kpool *pool, struct kpoo
 
 /**
  * kpool_timer_remaining() - get the time until a timer is due
- * @pool: the pool
+ * @pool: not needed, since a timer knows where it waits; may be NULL
  * @timer: the timer; the caller keeps it alive across the call
  *
  * Context: Any context.
@@ -905,16 +1031,32 @@ void __kpool_group_init(struct kpool_group *group, struct kpool *pool, const cha
 int __must_check kpool_group_submit(struct kpool_group *group, struct kpool_task *task);
 
 /**
+ * kpool_group_submit_wait_state() - kpool_submit_wait_state() as a member of a group
+ * @group: the group
+ * @task: the task
+ * @timeout: in jiffies
+ * @state: as for kpool_submit_wait_state()
+ *
+ * Context: Process context. May sleep.
+ * Return: as kpool_submit_wait_state(), with -ECANCELED also for a cancelled group.
+ */
+int __must_check kpool_group_submit_wait_state(struct kpool_group *group, struct kpool_task *task,
+					       long timeout, unsigned int state);
+
+/**
  * kpool_group_submit_wait() - kpool_submit_wait() as a member of a group
  * @group: the group
  * @task: the task
- * @timeout: as for kpool_submit_wait()
+ * @timeout: in jiffies
  *
- * Context: Process context. May sleep.
+ * Context: Process context. May sleep, and no signal ends the wait.
  * Return: as kpool_submit_wait(), with -ECANCELED also for a cancelled group.
  */
-int __must_check kpool_group_submit_wait(struct kpool_group *group, struct kpool_task *task,
-					 long timeout);
+static inline int __must_check kpool_group_submit_wait(struct kpool_group *group,
+						       struct kpool_task *task, long timeout)
+{
+	return kpool_group_submit_wait_state(group, task, timeout, TASK_UNINTERRUPTIBLE);
+}
 
 /**
  * kpool_group_schedule() - kpool_schedule() as a member of a group
@@ -929,16 +1071,31 @@ int __must_check kpool_group_schedule(struct kpool_group *group, struct kpool_ti
 				      ktime_t delay);
 
 /**
- * kpool_group_wait() - wait until every member has had its outcome
+ * kpool_group_wait_state() - kpool_group_wait() in a given state
  * @group: the group
- * @timeout: in jiffies; 0 only looks, and MAX_SCHEDULE_TIMEOUT has no limit
+ * @timeout: in jiffies
+ * @state: as for kpool_submit_wait_state()
  *
  * Context: Process context. Sleeps.
- * Return: 0 if the group is empty (see kpool_group_error() for how it went),
- * -ETIMEDOUT, -EINTR on a fatal signal, -EINVAL for a negative @timeout, or
- * -EDEADLK from one of its members.
+ * Return: as kpool_group_wait(), -EINTR, or -EINVAL for a bad @state.
  */
-int __must_check kpool_group_wait(struct kpool_group *group, long timeout);
+int __must_check kpool_group_wait_state(struct kpool_group *group, long timeout,
+					unsigned int state);
+
+/**
+ * kpool_group_wait() - wait until every member has had its outcome
+ * @group: the group
+ * @timeout: in jiffies
+ *
+ * Context: Process context. Sleeps, and no signal ends the wait.
+ * Return: 0 if the group is empty (see kpool_group_error() for how it went),
+ * -ETIMEDOUT, or -EDEADLK from one of its members or from the only worker that
+ * could start one.
+ */
+static inline int __must_check kpool_group_wait(struct kpool_group *group, long timeout)
+{
+	return kpool_group_wait_state(group, timeout, TASK_UNINTERRUPTIBLE);
+}
 
 /**
  * kpool_group_error() - get a group's first error
@@ -978,5 +1135,49 @@ unsigned long kpool_group_cancel(struct kpool_group *group, kpool_give_back_t gi
  */
 unsigned long kpool_group_cancel_sync(struct kpool_group *group, kpool_give_back_t give_back,
 				      void *arg);
+
+/* Units */
+
+/* Jiffies are int, as HZ is, or unsigned long. NSEC_PER_MSEC and its like are long. */
+#define __kpool_ktime(time) ({									\
+	static_assert(_Generic((time) + 0, long : 1, s64 : 1, u64 : 1, default : 0) ||		\
+		      __builtin_choose_expr(__is_constexpr(time), (time) == 0, 0),		\
+		      "kpool: delays and periods are ktime_t, not jiffies: see ms_to_ktime()");	\
+	(time);											\
+})
+
+#define __kpool_jiffies(timeout) ({								\
+	static_assert(!__same_type(timeout, ktime_t),						\
+		      "kpool: timeouts are jiffies, not ktime_t: see msecs_to_jiffies()");	\
+	(timeout);										\
+})
+
+#define kpool_schedule(pool, timer, delay) \
+	kpool_schedule(pool, timer, __kpool_ktime(delay))
+#define kpool_reschedule(pool, timer, delay) \
+	kpool_reschedule(pool, timer, __kpool_ktime(delay))
+#define kpool_schedule_at_fixed_rate(pool, timer, delay, period) \
+	kpool_schedule_at_fixed_rate(pool, timer, __kpool_ktime(delay), __kpool_ktime(period))
+#define kpool_schedule_with_fixed_delay(pool, timer, delay, pause) \
+	kpool_schedule_with_fixed_delay(pool, timer, __kpool_ktime(delay), __kpool_ktime(pause))
+#define kpool_group_schedule(group, timer, delay) \
+	kpool_group_schedule(group, timer, __kpool_ktime(delay))
+
+#define kpool_submit_wait(pool, task, timeout) \
+	kpool_submit_wait(pool, task, __kpool_jiffies(timeout))
+#define kpool_submit_wait_state(pool, task, timeout, state) \
+	kpool_submit_wait_state(pool, task, __kpool_jiffies(timeout), state)
+#define kpool_group_submit_wait(group, task, timeout) \
+	kpool_group_submit_wait(group, task, __kpool_jiffies(timeout))
+#define kpool_group_submit_wait_state(group, task, timeout, state) \
+	kpool_group_submit_wait_state(group, task, __kpool_jiffies(timeout), state)
+#define kpool_group_wait(group, timeout) \
+	kpool_group_wait(group, __kpool_jiffies(timeout))
+#define kpool_group_wait_state(group, timeout, state) \
+	kpool_group_wait_state(group, __kpool_jiffies(timeout), state)
+#define kpool_await_termination(pool, timeout) \
+	kpool_await_termination(pool, __kpool_jiffies(timeout))
+#define kpool_await_termination_state(pool, timeout, state) \
+	kpool_await_termination_state(pool, __kpool_jiffies(timeout), state)
 
 #endif /* _LINUX_KPOOL_H */

@@ -23,7 +23,7 @@ int bench_task_size(struct bench_executor *executor, const struct bench_work *wo
 int bench_pool_size(struct bench_executor *executor, const struct bench_work *work,
 		    struct bench_sample *sample)
 {
-	sample->value = ksize(executor->pool) + ksize(executor->pool->runs);
+	sample->value = ksize(executor->pool) + ksize(executor->pool->runs.table);
 	if (IS_ENABLED(CONFIG_CPUMASK_OFFSTACK))
 		sample->value += cpumask_size();
 	return 0;

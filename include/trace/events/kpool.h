@@ -47,6 +47,23 @@ TRACE_EVENT(kpool_reject,
 	    TP_printk("pool=%s task=%p fn=%ps policy=%s", __entry->pool, __entry->task,
 		      __entry->fn, __entry->policy));
 
+TRACE_EVENT(kpool_outcome,
+	    TP_PROTO(const char *pool, const void *task, kpool_fn_t fn, unsigned int outcome),
+	    TP_ARGS(pool, task, fn, outcome),
+	    TP_STRUCT__entry(__array(char, pool, KPOOL_MAX_NAME + 1)
+			     __field(const void *, task)
+			     __field(void *, fn)
+			     __field(unsigned int, outcome)),
+	    TP_fast_assign(strscpy_pad(__entry->pool, pool, sizeof(__entry->pool));
+			   __entry->task = task;
+			   __entry->fn = fn;
+			   __entry->outcome = outcome;),
+	    TP_printk("pool=%s task=%p fn=%ps outcome=%s", __entry->pool, __entry->task,
+		      __entry->fn,
+		      /* enum kpool_outcome, under the names of its counters */
+		      __print_symbolic(__entry->outcome, { 0, "completed" }, { 1, "caller_ran" },
+				       { 2, "dropped" }, { 3, "cancelled" }, { 4, "returned" })));
+
 DECLARE_EVENT_CLASS(kpool_worker_event,
 		    TP_PROTO(const char *pool, int id),
 		    TP_ARGS(pool, id),

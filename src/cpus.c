@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * These masks change with no lock that a module could take, so they are read
+ * racily. Every worker works its mask out again before it next runs a task.
+ */
+#include <linux/kthread.h>
+#include <linux/sched.h>
+#include <linux/sched/isolation.h>
+
+#include "cpus.h"
+
+/*
+ * The online CPUs, less one that is going down. set_cpus_allowed_ptr() would
+ * put a kthread on that one even after the scheduler has emptied it.
+ */
+static struct cpumask kpool_usable;
+
+/*
+ * A module cannot ask which CPUs cpusets have set aside, but they are kept out
+ * of the mask of every plain kthread, such as kthreadd. Set once.
+ */
+static const struct cpumask *kpool_unpartitioned;
+
+void kpool_set_usable(unsigned int cpu, bool usable)
+{
+	assign_bit(cpu, cpumask_bits(&kpool_usable), usable);
+}
+
+/* Leaves @mask as it is, rather than empty. */
+static void kpool_narrow(struct cpumask *mask, const struct cpumask *to)
+{
+	if (data_race(cpumask_intersects(mask, to)))
+		data_race(cpumask_and(mask, mask, to));
+}
+
+static void kpool_avoid_isolated(struct cpumask *mask)
+{
+	/* Newer kernels replace these masks at run time. */
+	rcu_read_lock();
+	kpool_narrow(mask, housekeeping_cpumask(HK_TYPE_DOMAIN));
+	kpool_narrow(mask, housekeeping_cpumask(HK_TYPE_WQ));
+	rcu_read_unlock();
+	kpool_narrow(mask, kpool_unpartitioned);
+}
+
+/* The CPUs of a pool that was given none, whether they are online or not. */
+void kpool_default_cpus(struct cpumask *mask, const struct cpumask *preferred)
+{
+	cpumask_copy(mask, cpu_possible_mask);
+	kpool_avoid_isolated(mask);
+	kpool_narrow(mask, preferred);
+}
+
+/* Where a thread is to run now. A @wish that was not @given yields to isolation. */
+void kpool_usable_cpus(struct cpumask *mask, const struct cpumask *wish, bool given)
+{
+	if (given && data_race(cpumask_and(mask, wish, &kpool_usable)))
+		return;
+	data_race(cpumask_and(mask, cpu_possible_mask, &kpool_usable));
+	kpool_avoid_isolated(mask);
+	kpool_narrow(mask, wish);
+}
+
+/* Is this what a thread gets from a cpuset, or when its last CPU goes offline? */
+bool kpool_is_kernels_choice(const struct cpumask *mask)
+{
+	return data_race(cpumask_equal(mask, kpool_unpartitioned) ||
+			 cpumask_equal(mask, cpu_possible_mask));
+}
+
+/* Starts one of the module's own threads, away from isolated CPUs. */
+struct task_struct *kpool_run_helper(int (*fn)(void *arg), void *arg, const char *name)
+{
+	static struct cpumask mask;	/* only module init comes here */
+	struct task_struct *thread = kthread_create(fn, arg, "%s", name);
+
+	if (IS_ERR(thread))
+		return thread;
+	rcu_read_lock();
+	kpool_unpartitioned = &rcu_dereference(thread->real_parent)->cpus_mask;
+	rcu_read_unlock();
+	kpool_default_cpus(&mask, cpu_possible_mask);
+	set_cpus_allowed_ptr(thread, &mask);
+	wake_up_process(thread);
+	return thread;
+}

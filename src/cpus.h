@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Which CPUs the system lets kpool's threads use. */
+#ifndef KPOOL_CPUS_H
+#define KPOOL_CPUS_H
+
+#include <linux/cpumask.h>
+
+struct task_struct *kpool_run_helper(int (*fn)(void *arg), void *arg, const char *name);
+void kpool_set_usable(unsigned int cpu, bool usable);
+void kpool_default_cpus(struct cpumask *mask, const struct cpumask *preferred);
+void kpool_usable_cpus(struct cpumask *mask, const struct cpumask *wish, bool given);
+bool kpool_is_kernels_choice(const struct cpumask *mask);
+
+#endif /* KPOOL_CPUS_H */

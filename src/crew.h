@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Counting a pool's threads, from the slot that a submit reserves to the join. */
+#ifndef KPOOL_CREW_H
+#define KPOOL_CREW_H
+
+#include "pool.h"
+
+void kpool_add_slots(struct kpool *pool, unsigned int count);
+void kpool_settle_slots(struct kpool *pool);
+bool kpool_spawn_begin(struct kpool *pool);
+bool kpool_spawn_end(struct kpool *pool, struct kpool_worker *worker, int err);
+void kpool_spawn_done(struct kpool *pool);
+void kpool_worker_ready(struct kpool *pool, struct kpool_worker *worker);
+void kpool_worker_dismissed(struct kpool *pool, struct kpool_worker *worker);
+void kpool_worker_exited(struct kpool *pool, struct kpool_worker *worker, int err);
+void kpool_take_exited(struct kpool *pool, struct list_head *list);
+
+static inline void kpool_set_worker_state(struct kpool_worker *worker,
+					  enum kpool_worker_state state)
+{
+	WRITE_ONCE(worker->state, state);
+}
+
+#endif /* KPOOL_CREW_H */

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What a module can read of a pool. */
+#include <linux/export.h>
+
+#include "commit.h"
+#include "misuse.h"
+#include "sample.h"
+#include "stats.h"
+
+const char *kpool_name(const struct kpool *pool)
+{
+	return pool->name;
+}
+EXPORT_SYMBOL_GPL(kpool_name);
+
+void *kpool_data(const struct kpool *pool)
+{
+	return pool->config.data;
+}
+EXPORT_SYMBOL_GPL(kpool_data);
+
+void kpool_get_stats(struct kpool *pool, struct kpool_stats *stats)
+{
+	kpool_lock(pool);
+	kpool_load_stats(pool, stats);
+	kpool_commit(pool);
+}
+EXPORT_SYMBOL_GPL(kpool_get_stats);
+
+u64 kpool_percentile(struct kpool *pool, enum kpool_interval interval, unsigned int percent)
+{
+	u64 ns;
+
+	if ((unsigned int)interval > KPOOL_RUN_TIME || !percent || percent > 100) {
+		kpool_bad(pool, "percentile: must be 1 to 100, of the wait or run time");
+		return 0;
+	}
+	kpool_lock(pool);
+	ns = kpool_histogram_percentile(kpool_histogram_of(pool, interval), percent);
+	kpool_commit(pool);
+	return ns;
+}
+EXPORT_SYMBOL_GPL(kpool_percentile);

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* System sleep. */
+#ifndef KPOOL_FREEZER_H
+#define KPOOL_FREEZER_H
+
+#include "pool.h"
+
+int kpool_freezer_main(void *unused);
+void kpool_follow_freezer(struct kpool *pool);
+bool kpool_holds_up_freezer(struct kpool *pool, unsigned int state) __must_hold(&pool->lock);
+
+#endif /* KPOOL_FREEZER_H */

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The monitor ticks for a pool only while somebody waits there or it is
+ * unhealthy, so an idle pool wakes nothing.
+ */
+#include "health.h"
+#include "helpers.h"
+#include "sample.h"
+#include "sleeper.h"
+#include "stats.h"
+#include "watch.h"
+
+#define KPOOL_TICK_MS	500U
+
+void kpool_start_ticking(struct kpool *pool)
+{
+	unsigned int ms = min(pool->limits.stall_timeout_ms / 4, KPOOL_TICK_MS);
+
+	pool->vitals.watching = true;
+	kthread_queue_delayed_work(&kpool_monitor, &pool->vitals.tick, msecs_to_jiffies(ms) ?: 1);
+}
+
+void kpool_note_full(struct kpool *pool)
+{
+	struct kpool_vitals *vitals = &pool->vitals;
+
+	vitals->filled = true;
+	if (vitals->health != KPOOL_HEALTH_OK)
+		return;
+	vitals->health = KPOOL_HEALTH_SATURATED;
+	kthread_queue_work(&kpool_monitor, &vitals->alert);
+	if (!vitals->watching)
+		kpool_start_ticking(pool);
+}
+
+/* Rises whenever a worker starts or ends a task, or comes or goes. Never 0. */
+static u64 kpool_progress(const struct kpool *pool)
+{
+	return 1 + 2 * pool->runs.outcomes[KPOOL_COMPLETED] + pool->load.busy +
+	       pool->crew.created + pool->crew.retired;
+}
+
+/* The lock makes the first rejection of a window exactly one. */
+void kpool_note_rejection(struct kpool *pool)
+{
+	struct kpool_rejection *last = &pool->vitals.rejection;
+	u64 now = get_jiffies_64();
+
+	pool->vitals.rejected++;
+	pool->vitals.refused_at = kpool_progress(pool);
+	kpool_note_full(pool);
+	if (last->when && now - last->when <= msecs_to_jiffies(pool->config.report_interval_ms))
+		return;
+	last->when = now;
+	kpool_load_limits(pool, &last->limits);
+	kpool_load_stats(pool, &last->stats);
+	pool->vitals.report_due = true;
+	kthread_queue_work(&kpool_monitor, &pool->vitals.alert);
+}
+
+/* Returns true if @rejection is one that has yet to be reported. */
+bool kpool_take_rejection(struct kpool *pool, struct kpool_rejection *rejection)
+{
+	bool due = pool->vitals.report_due;
+
+	*rejection = pool->vitals.rejection;
+	pool->vitals.report_due = false;
+	return due;
+}
+
+/* Jiffies for which this one run has kept somebody waiting, however the rest of the pool does. */
+unsigned long kpool_holdup_by(struct kpool *pool, const struct kpool_run *run)
+{
+	struct kpool_group *group = run->group;
+	unsigned long waited = kpool_watch_kept_waiting(pool, run);
+
+	if (group)
+		waited = max(waited, kpool_kept_waiting(&group->sleepers, group->progress));
+	if (run->followed && kpool_is_due(run->task))
+		waited = max(waited, nsecs_to_jiffies(kpool_read_clock(pool) - run->task->stamp));
+	return min(waited, jiffies - run->started);
+}
+
+/* Is anybody waiting for any progress at all? */
+static bool kpool_is_awaited(struct kpool *pool)
+{
+	if (kpool_nr_waiting(pool) || pool->room.nr_blocked)
+		return true;
+	if (pool->vitals.refused_at == kpool_progress(pool) && kpool_is_saturated(pool))
+		return true;
+	return pool->sleepers.count && (pool->life.creating || !kpool_is_open(pool));
+}
+
+/* Counted from the first tick that saw somebody wait, so it is never too long. */
+static unsigned long kpool_time_without_progress(struct kpool *pool)
+{
+	struct kpool_vitals *vitals = &pool->vitals;
+	bool waiting = kpool_is_awaited(pool);
+
+	if (!waiting || !vitals->was_waiting || vitals->progress != kpool_progress(pool))
+		vitals->stuck_since = jiffies;
+	vitals->was_waiting = waiting;
+	vitals->progress = kpool_progress(pool);
+	return jiffies - vitals->stuck_since;
+}
+
+static unsigned int kpool_ms_stuck(struct kpool *pool, unsigned long holdup)
+{
+	u64 stuck = max3(holdup, kpool_time_without_progress(pool), kpool_flush_kept_waiting(pool));
+	struct kpool_room *room = &pool->room;
+
+	/* Tasks that resubmit themselves can keep every place; a queue past its bound drains. */
+	if (pool->load.queued <= pool->limits.queue_capacity)
+		stuck = max_t(u64, stuck, kpool_kept_waiting(&room->blocked, room->progress));
+	if (pool->life.frozen)
+		pool->vitals.excused_until = get_jiffies_64();
+	stuck = min(stuck, get_jiffies_64() - pool->vitals.excused_until);
+	return min_t(u64, jiffies64_to_msecs(stuck), KPOOL_STALL_OFF);
+}
+
+/*
+ * One tick of the monitor. @holdup is the longest kpool_holdup_by(). Returns the
+ * milliseconds without progress if a stall begins here, and otherwise 0.
+ */
+unsigned int kpool_diagnose(struct kpool *pool, unsigned long holdup)
+{
+	struct kpool_vitals *vitals = &pool->vitals;
+	unsigned int ms = kpool_ms_stuck(pool, holdup);
+	bool was_stalled = vitals->health == KPOOL_HEALTH_STALLED;
+
+	if (ms > pool->limits.stall_timeout_ms)
+		vitals->health = KPOOL_HEALTH_STALLED;
+	else if (vitals->filled || kpool_is_saturated(pool))
+		vitals->health = KPOOL_HEALTH_SATURATED;
+	else
+		vitals->health = KPOOL_HEALTH_OK;
+	vitals->filled = false;
+
+	vitals->watching = false;
+	if (vitals->was_waiting || vitals->health != KPOOL_HEALTH_OK ||
+	    (pool->sleepers.count && kpool_nr_due(pool)))
+		kpool_start_ticking(pool);
+
+	if (was_stalled || vitals->health != KPOOL_HEALTH_STALLED)
+		return 0;
+	vitals->stalls++;
+	return ms;
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Idle workers: which to wake, and which to dismiss. */
+#ifndef KPOOL_IDLE_H
+#define KPOOL_IDLE_H
+
+#include "pool.h"
+
+void kpool_enter_idle(struct kpool *pool, struct kpool_worker *worker);
+void kpool_left_idle(struct kpool *pool, struct kpool_worker *worker);
+void kpool_set_poller(struct kpool *pool, struct kpool_worker *worker);
+struct task_struct *kpool_send_wakeup(struct kpool *pool);
+void kpool_forget_wakeup(struct kpool *pool);
+void kpool_idle_turn_stale(struct kpool *pool);
+struct kpool_worker *kpool_wake_stale(struct kpool *pool);
+bool kpool_trim(struct kpool *pool);
+
+#endif /* KPOOL_IDLE_H */

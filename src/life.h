@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What is set from outside: a pool's limits, and its way from creation to termination. */
+#ifndef KPOOL_LIFE_H
+#define KPOOL_LIFE_H
+
+#include "pool.h"
+
+void kpool_set_creating(struct kpool *pool, bool creating);
+void kpool_set_frozen(struct kpool *pool, bool frozen);
+void kpool_store_limits(struct kpool *pool, const struct kpool_limits *limits);
+void kpool_advance(struct kpool *pool, enum kpool_state state);
+void kpool_settle_life(struct kpool *pool);
+
+#endif /* KPOOL_LIFE_H */

@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The places in which a task can wait, and the one function that moves it. */
+#ifndef KPOOL_MOVE_H
+#define KPOOL_MOVE_H
+
+#include "pool.h"
+
+/* The low bits of task->flags. */
+enum kpool_place {
+	KPOOL_NOWHERE,	/* idle, or on its way from one place to another */
+	KPOOL_ARMED,	/* a timer that is not due */
+	KPOOL_BEHIND,	/* has a turn in the queue, but its own run has yet to end */
+	KPOOL_PARKED,	/* set aside until its own run ends or its group's cancel arrives */
+	KPOOL_QUEUED,	/* waits for a thread */
+	KPOOL_PROMISED,	/* a thread is free or coming for it */
+	KPOOL_DROPPING,	/* waits for a context in which it can be dropped */
+};
+
+/* Where a task can go from each place. A cancel takes it from any. */
+static const u8 kpool_moves[] = {
+	[KPOOL_NOWHERE]  = BIT(KPOOL_ARMED) | BIT(KPOOL_BEHIND) | BIT(KPOOL_PARKED) |
+			   BIT(KPOOL_QUEUED) | BIT(KPOOL_PROMISED) | BIT(KPOOL_DROPPING),
+	[KPOOL_ARMED]	 = BIT(KPOOL_NOWHERE),
+	[KPOOL_BEHIND]	 = BIT(KPOOL_NOWHERE) | BIT(KPOOL_QUEUED) | BIT(KPOOL_PARKED),
+	[KPOOL_PARKED]	 = BIT(KPOOL_NOWHERE) | BIT(KPOOL_QUEUED),
+	[KPOOL_QUEUED]	 = BIT(KPOOL_NOWHERE) | BIT(KPOOL_PROMISED),
+	[KPOOL_PROMISED] = BIT(KPOOL_NOWHERE) | BIT(KPOOL_PARKED),
+	[KPOOL_DROPPING] = BIT(KPOOL_NOWHERE),
+};
+
+#define KPOOL_TASK_PLACE	0x07
+#define KPOOL_TASK_FORCED	0x08	/* never evicted */
+#define KPOOL_TASK_TIMED	0x10	/* its stamp is exact */
+#define KPOOL_TASK_TIMER	0x20	/* came through the timer calls */
+#define KPOOL_TASK_FATE		0xc0	/* 0 to run, or KPOOL_FATE() */
+
+/* Flags for a task that is to be dropped. */
+#define KPOOL_FATE(reason)	(((reason) + 1) << 6)
+
+static inline enum kpool_drop_reason kpool_fate_of(const struct kpool_task *task)
+{
+	return (task->flags >> 6) - 1;
+}
+
+static inline enum kpool_place kpool_place_of(const struct kpool_task *task)
+{
+	return task->flags & KPOOL_TASK_PLACE;
+}
+
+/* A waiting task has no stamp while it is armed, or is the next period of a running timer. */
+static inline bool kpool_is_due(const struct kpool_task *task)
+{
+	return task->stamp;
+}
+
+static inline struct kpool_timer *kpool_timer_of(struct kpool_task *task)
+{
+	return container_of(task, struct kpool_timer, task);
+}
+
+static inline struct kpool_timer *kpool_timer_at(struct timerqueue_node *node)
+{
+	return node ? container_of(node, struct kpool_timer, node) : NULL;
+}
+
+static inline struct kpool_timer *kpool_first_timer(struct kpool *pool)
+{
+	return kpool_timer_at(timerqueue_getnext(&pool->tasks.timers));
+}
+
+static inline void kpool_set_hrtimer(struct kpool *pool, ktime_t expires)
+{
+	hrtimer_start(&pool->tasks.hrtimer, expires, HRTIMER_MODE_ABS_HARD);
+}
+
+/* In an ordered pool nothing may pass a parked task, and a stopped pool starts nothing. */
+static inline void kpool_update_paused(struct kpool *pool)
+{
+	pool->load.paused = (pool->config.ordered && pool->tasks.nr_parked) ||
+			    pool->life.state >= KPOOL_STATE_STOP;
+	kpool_unsettle(pool);
+}
+
+static __always_inline void kpool_count(struct kpool *pool, const struct kpool_task *task,
+					enum kpool_place place, int change)
+{
+	if (place == KPOOL_QUEUED) {
+		pool->load.queued += change;
+	} else if (place == KPOOL_PROMISED) {
+		pool->load.promised += change;
+	} else if (place == KPOOL_NOWHERE || place == KPOOL_DROPPING) {
+		return;
+	} else if (kpool_is_due(task)) {
+		pool->tasks.nr_parked += change;
+		kpool_update_paused(pool);
+	} else {
+		pool->tasks.nr_timers += change;
+	}
+}
+
+static __always_inline struct list_head *kpool_list_for(struct kpool *pool,
+							const struct kpool_task *task,
+							enum kpool_place place)
+{
+	if (place == KPOOL_PROMISED)
+		return &pool->tasks.promised;
+	if (place == KPOOL_PARKED)
+		return &pool->tasks.parked;
+	if (place == KPOOL_DROPPING)
+		return &pool->tasks.dropping;
+	return kpool_queue_level(&pool->tasks.queue, task);
+}
+
+/* Callers say where the task is, so that the compiler keeps only that case. */
+static __always_inline void kpool_move(struct kpool *pool, struct kpool_task *task,
+				       enum kpool_place from, enum kpool_place to)
+{
+	struct list_head *node = &task->node;
+
+	if (IS_ENABLED(CONFIG_LOCKDEP))
+		WARN_ON_ONCE(kpool_place_of(task) != from || !(kpool_moves[from] & BIT(to)));
+
+	if (to == KPOOL_ARMED) {
+		timerqueue_init(&kpool_timer_of(task)->node);
+		if (timerqueue_add(&pool->tasks.timers, &kpool_timer_of(task)->node))
+			kpool_set_hrtimer(pool, kpool_timer_of(task)->node.expires);
+	} else if (from == KPOOL_ARMED) {
+		/* If there are others, the hrtimer may now be early, which is harmless. */
+		if (!timerqueue_del(&pool->tasks.timers, &kpool_timer_of(task)->node))
+			hrtimer_try_to_cancel(&pool->tasks.hrtimer);
+	} else if (from == KPOOL_NOWHERE) {
+		list_add_tail(node, kpool_list_for(pool, task, to));
+	} else if (to == KPOOL_NOWHERE) {
+		__list_del_entry(node);
+	} else if (to != KPOOL_QUEUED) {
+		/* list_move_tail() would check both lists again, at a tenth of a task's cost. */
+		list_bulk_move_tail(kpool_list_for(pool, task, to), node, node);
+	} else if (from == KPOOL_PARKED) {
+		/* It has had its turn once. One that was only behind has never lost it. */
+		list_move(node, kpool_list_for(pool, task, to));
+	}
+
+	kpool_count(pool, task, from, -1);
+	kpool_count(pool, task, to, 1);
+	task->flags += to - from;
+}
+
+#endif /* KPOOL_MOVE_H */

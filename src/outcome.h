@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The one way out for a submit, whether it runs, is dropped, is cancelled or is handed back. */
+#ifndef KPOOL_OUTCOME_H
+#define KPOOL_OUTCOME_H
+
+#include "crew.h"
+#include "dispatch.h"
+#include "timer.h"
+#include "watch.h"
+
+void kpool_resume_follower(struct kpool *pool, struct kpool_run *run);
+unsigned int kpool_remove(struct kpool *pool, struct kpool_task *task);
+
+/* For a task that is claimed and nowhere. @run has its thread and its outcome. */
+static __always_inline void kpool_begin(struct kpool *pool, struct kpool_run *run,
+					struct kpool_task *task)
+{
+	/* No flush so far has counted a timer that was not due. */
+	if (unlikely(!kpool_is_due(task)))
+		kpool_stamp(pool, task);
+
+	run->task = task;
+	run->fn = task->fn;
+	run->group = task->group;
+	run->stamp = task->stamp;
+	run->started = jiffies;
+	run->error = 0;
+	run->birth = task->birth;
+	WRITE_ONCE(run->stop, false);
+#ifdef CONFIG_LOCKDEP
+	lockdep_copy_map(&run->task_map, &task->lockdep_map);
+#endif
+	hlist_add_head(&run->node, kpool_run_bucket(pool, task));
+
+	if (unlikely(run->group)) {
+		list_del(&task->group_node);
+		task->group = NULL;
+		if (kpool_gives_up(run))
+			kpool_group_fail(run->group, -ECANCELED);
+	}
+
+	if (unlikely(task->flags & KPOOL_TASK_TIMER) && kpool_timer_of(task)->period &&
+	    run->outcome == KPOOL_COMPLETED)
+		kpool_timer_hold(pool, kpool_timer_of(task), run);
+	else
+		kpool_release(task);
+}
+
+/* The task may be gone by now. */
+static __always_inline void kpool_end(struct kpool *pool, struct kpool_run *run)
+{
+	__hlist_del(&run->node);
+	pool->runs.outcomes[run->outcome]++;
+	trace_kpool_outcome(pool->name, run->task, run->fn, run->outcome);
+	if (unlikely(run->group))
+		kpool_group_leave(pool, run->group);
+	kpool_notify_watches(pool, run->stamp);
+	if (unlikely(run->followed))
+		kpool_resume_follower(pool, run);
+}
+
+/* A worker takes a promised task. */
+static __always_inline void kpool_start(struct kpool *pool, struct kpool_worker *worker,
+					struct kpool_task *task)
+{
+	kpool_move(pool, task, KPOOL_PROMISED, KPOOL_NOWHERE);
+	kpool_set_worker_state(worker, KPOOL_WORKER_BUSY);
+	pool->load.busy++;
+	kpool_begin(pool, &worker->run, task);
+}
+
+static __always_inline void kpool_finish(struct kpool *pool, struct kpool_worker *worker)
+{
+	kpool_set_worker_state(worker, KPOOL_WORKER_AWAKE);
+	pool->load.busy--;
+	kpool_end(pool, &worker->run);
+}
+
+#endif /* KPOOL_OUTCOME_H */

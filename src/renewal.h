@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Whose turn it is to rebuild their private data: one worker in each delay. */
+#ifndef KPOOL_RENEWAL_H
+#define KPOOL_RENEWAL_H
+
+#include "pool.h"
+
+void kpool_start_renewal(struct kpool *pool);
+void kpool_settle_renewal(struct kpool *pool);
+bool kpool_take_renewal_turn(struct kpool *pool, struct kpool_worker *worker);
+void kpool_end_renewal_turn(struct kpool *pool, struct kpool_worker *worker,
+			    unsigned int generation, int err);
+
+#endif /* KPOOL_RENEWAL_H */

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Those who wait for room: blocked submitters, and the room callback. */
+#ifndef KPOOL_ROOM_H
+#define KPOOL_ROOM_H
+
+#include "health.h"
+#include "sleeper.h"
+
+struct kpool_blocked {
+	struct kpool_sleeper sleeper;	/* on room.blocked until it is answered */
+	struct rb_node task_node;	/* L: in room.by_task */
+	struct list_head group_node;	/* L: on its group's list */
+	struct kpool_task *task;	/* I: not claimed while it waits here */
+	struct kpool_group *group;	/* I */
+	int result;			/* L: -EAGAIN until it is answered */
+};
+
+/* How far kpool_rouse_blocked() has come. Starts as zeroes. */
+struct kpool_blocked_key {
+	unsigned long task, blocked;
+};
+
+void kpool_block(struct kpool *pool, struct kpool_blocked *blocked);
+void kpool_unblock(struct kpool *pool, struct kpool_blocked *blocked);
+bool kpool_admit_blocked(struct kpool *pool);
+bool kpool_refuse_blocked_task(struct kpool *pool, struct kpool_task *task);
+bool kpool_refuse_blocked_member(struct kpool *pool, struct kpool_group *group);
+bool kpool_rouse_blocked(struct kpool *pool, struct kpool_blocked_key *key);
+
+static inline void kpool_arm_room(struct kpool *pool, bool armed)
+{
+	pool->room.armed = armed;
+	pool->chores |= armed;
+}
+
+/* Of a settled pool. */
+static inline bool kpool_room_is_due(const struct kpool *pool)
+{
+	return unlikely(pool->room.armed) && !kpool_is_saturated(pool);
+}
+
+#endif /* KPOOL_ROOM_H */
