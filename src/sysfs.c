@@ -9,6 +9,7 @@
 #include "config.h"
 #include "files.h"
 #include "names.h"
+#include "parse.h"
 #include "placement.h"
 #include "registry.h"
 #include "snapshot.h"
@@ -43,73 +44,50 @@ static u64 kpool_percentile_us(struct kobject *kobj, enum kpool_interval interva
 	return DIV_ROUND_UP_ULL(kpool_percentile(kpool_of(kobj), interval, percent), NSEC_PER_USEC);
 }
 
-static int kpool_parse_number(const char *buf, unsigned int *value)
+static struct kpool_input kpool_input_of(struct kobject *kobj, struct kobj_attribute *kattr,
+					 const char *buf, size_t count)
 {
-	return kstrtouint(buf, 10, value);
+	return (struct kpool_input){ kobject_name(kobj), kattr->attr.name, buf, count };
 }
 
-/* The numbers that stand for special values inside are not accepted as numbers. */
-static int kpool_parse_up_to(const char *buf, unsigned int *value, unsigned int most,
-			     unsigned int zero)
-{
-	int err = kpool_parse_number(buf, value);
-
-	if (err)
-		return err;
-	if (*value > most)
-		return -EINVAL;
-	*value = *value ?: zero;
-	return 0;
-}
-
-static int kpool_parse_capacity(const char *buf, unsigned int *value)
-{
-	if (sysfs_streq(buf, "unbounded"))
-		*value = KPOOL_UNBOUNDED;
-	else if (sysfs_streq(buf, "handoff"))
-		*value = KPOOL_HANDOFF;
-	else
-		return kpool_parse_up_to(buf, value, KPOOL_MAX_CAPACITY, KPOOL_HANDOFF);
-	return 0;
-}
-
-static int kpool_parse_stall_timeout(const char *buf, unsigned int *value)
-{
-	return kpool_parse_up_to(buf, value, KPOOL_MAX_MS, KPOOL_STALL_OFF);
-}
-
-static int kpool_parse_growth(const char *buf, unsigned int *value)
-{
-	int index = sysfs_match_string(kpool_growth_names, buf);
-
-	*value = index;
-	return min(index, 0);
-}
-
-/* A writable field of struct kpool_limits, each of which is the size of an int. */
 struct kpool_limit_attr {
 	struct kobj_attribute kattr;
 	enum kpool_limit limit;
-	int (*parse)(const char *buf, unsigned int *value);
+	struct kpool_syntax syntax;
 };
 
 static ssize_t kpool_limit_store(struct kobject *kobj, struct kobj_attribute *kattr,
 				 const char *buf, size_t count)
 {
 	struct kpool_limit_attr *attr = container_of(kattr, struct kpool_limit_attr, kattr);
-	unsigned int value;
-	int err;
+	struct kpool_input input = kpool_input_of(kobj, kattr, buf, count);
+	struct kpool *pool = kpool_of(kobj);
+	s64 value = 0;
+	int err = 0;
 
-	err = attr->parse(buf, &value) ?: kpool_tune(kpool_of(kobj), attr->limit, value);
+	/* No value would do for a fixed limit, and kpool_tune() says why. */
+	if (!kpool_limit_is_fixed(pool, attr->limit))
+		err = kpool_parse_value(&input, &attr->syntax, &value);
+	err = err ?: kpool_tune(pool, attr->limit, value);
 	return err ? err : (ssize_t)count;
 }
 
-#define KPOOL_LIMIT(field, which, parser)					\
-static struct kpool_limit_attr field##_attr = {					\
-	.kattr	= { .attr = { .name = #field, .mode = 0644 },			\
-		    .show = field##_show, .store = kpool_limit_store },		\
-	.limit	= KPOOL_LIMIT_##which,						\
-	.parse	= parser,							\
+/* Reached only after a chmod. */
+static ssize_t kpool_reading_store(struct kobject *kobj, struct kobj_attribute *kattr,
+				   const char *buf, size_t count)
+{
+	struct kpool_input input = kpool_input_of(kobj, kattr, buf, count);
+
+	kpool_log_refusal(&input, "is read-only: it is not a setting");
+	return -EPERM;
+}
+
+#define KPOOL_LIMIT(file, which, ...)						\
+static struct kpool_limit_attr file##_attr = {					\
+	.kattr	= { .attr = { .name = #file, .mode = 0644 },			\
+		    .show = file##_show, .store = kpool_limit_store },		\
+	.limit	= which,							\
+	.syntax	= { __VA_ARGS__ },						\
 }
 
 #define KPOOL_SHOW(name, format, value)								\
@@ -118,19 +96,28 @@ static ssize_t name##_show(struct kobject *kobj, struct kobj_attribute *attr, ch
 	return sysfs_emit(buf, format "\n", value);						\
 }
 
-#define KPOOL_READING(file, format, value)	\
-KPOOL_SHOW(file, format, value)			\
-static struct kobj_attribute file##_attr = \
-	{ .attr = { .name = #file, .mode = 0444 }, .show = file##_show }
+#define KPOOL_READING(file, format, value)		\
+KPOOL_SHOW(file, format, value)				\
+static struct kobj_attribute file##_attr = {		\
+	.attr = { .name = #file, .mode = 0444 },	\
+	.show = file##_show, .store = kpool_reading_store }
 
 KPOOL_SHOW(core_threads, "%u", kpool_limits_at(kobj).core_threads)
-KPOOL_LIMIT(core_threads, CORE_THREADS, kpool_parse_number);
+KPOOL_LIMIT(core_threads, KPOOL_LIMIT_CORE_THREADS, .most = KPOOL_MAX_THREADS,
+	    .rule = "a whole number from 0 to max_threads");
+
 KPOOL_SHOW(max_threads, "%u", kpool_limits_at(kobj).max_threads)
-KPOOL_LIMIT(max_threads, MAX_THREADS, kpool_parse_number);
+KPOOL_LIMIT(max_threads, KPOOL_LIMIT_MAX_THREADS, .least = 1, .most = KPOOL_MAX_THREADS,
+	    .rule = "a whole number from 1 to " __stringify(KPOOL_MAX_THREADS));
+
 KPOOL_SHOW(keep_alive_ms, "%u", kpool_limits_at(kobj).keep_alive_ms)
-KPOOL_LIMIT(keep_alive_ms, KEEP_ALIVE_MS, kpool_parse_number);
+KPOOL_LIMIT(keep_alive_ms, KPOOL_LIMIT_KEEP_ALIVE_MS, .least = 1, .most = KPOOL_MAX_MS,
+	    .rule = "a whole number of milliseconds from 1 to 1209600000 (14 days)");
+
 KPOOL_SHOW(growth, "%s", kpool_growth_names[kpool_limits_at(kobj).growth])
-KPOOL_LIMIT(growth, GROWTH, kpool_parse_growth);
+KPOOL_LIMIT(growth, KPOOL_LIMIT_GROWTH,
+	    .words = { { "eager", KPOOL_GROW_EAGER }, { "queue-first", KPOOL_GROW_QUEUE_FIRST } },
+	    .rule = "eager or queue-first");
 
 static ssize_t queue_capacity_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
 {
@@ -140,7 +127,10 @@ static ssize_t queue_capacity_show(struct kobject *kobj, struct kobj_attribute *
 	return sysfs_emit(buf, "%s\n", kpool_capacity_name(name, capacity));
 }
 
-KPOOL_LIMIT(queue_capacity, QUEUE_CAPACITY, kpool_parse_capacity);
+KPOOL_LIMIT(queue_capacity, KPOOL_LIMIT_QUEUE_CAPACITY,
+	    .most = KPOOL_MAX_CAPACITY, .zero = KPOOL_HANDOFF,
+	    .words = { { "hand-off", KPOOL_HANDOFF }, { "unbounded", KPOOL_UNBOUNDED } },
+	    .rule = "a whole number from 0 to 1000000000, hand-off or unbounded");
 
 static ssize_t stall_timeout_ms_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
 {
@@ -149,21 +139,38 @@ static ssize_t stall_timeout_ms_show(struct kobject *kobj, struct kobj_attribute
 	return sysfs_emit(buf, "%u\n", ms == KPOOL_STALL_OFF ? 0 : ms);
 }
 
-KPOOL_LIMIT(stall_timeout_ms, STALL_TIMEOUT_MS, kpool_parse_stall_timeout);
+KPOOL_LIMIT(stall_timeout_ms, KPOOL_LIMIT_STALL_TIMEOUT_MS,
+	    .most = KPOOL_MAX_MS, .zero = KPOOL_STALL_OFF,
+	    .words = { { "off", KPOOL_STALL_OFF }, { "never", KPOOL_STALL_OFF } },
+	    .rule = "a whole number of milliseconds from 0 to 1209600000 (14 days), off or never");
+
+/* The rules above spell these out. */
+static_assert(KPOOL_MAX_CAPACITY == 1000000000 && KPOOL_MAX_MS == 1209600000);
 
 KPOOL_SHOW(nice, "%d", kpool_get_nice(kpool_of(kobj)))
 
 static ssize_t nice_store(struct kobject *kobj, struct kobj_attribute *attr, const char *buf,
 			  size_t count)
 {
-	int nice, err = kstrtoint(buf, 10, &nice) ?: kpool_set_nice(kpool_of(kobj), nice);
+	static const struct kpool_syntax syntax = {
+		.least = MIN_NICE, .most = MAX_NICE, .rule = "a whole number from -20 to 19",
+	};
+	struct kpool_input input = kpool_input_of(kobj, attr, buf, count);
+	struct kpool *pool = kpool_of(kobj);
+	s64 nice;
+	int err;
 
+	if (pool->config.sched_fifo) {
+		kpool_log_refusal(&input, "is read-only: the workers are SCHED_FIFO");
+		return -EPERM;
+	}
+	err = kpool_parse_value(&input, &syntax, &nice) ?: kpool_set_nice(pool, nice);
 	return err ? err : (ssize_t)count;
 }
 
 static struct kobj_attribute nice_attr = __ATTR_RW(nice);
 
-static ssize_t cpumask_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+static ssize_t cpulist_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
 {
 	cpumask_var_t mask;
 	ssize_t length;
@@ -176,20 +183,21 @@ static ssize_t cpumask_show(struct kobject *kobj, struct kobj_attribute *attr, c
 	return length;
 }
 
-static ssize_t cpumask_store(struct kobject *kobj, struct kobj_attribute *attr, const char *buf,
+static ssize_t cpulist_store(struct kobject *kobj, struct kobj_attribute *attr, const char *buf,
 			     size_t count)
 {
+	struct kpool_input input = kpool_input_of(kobj, attr, buf, count);
 	cpumask_var_t mask;
 	int err;
 
 	if (!zalloc_cpumask_var(&mask, GFP_KERNEL))
 		return -ENOMEM;
-	err = cpulist_parse(buf, mask) ?: kpool_set_cpumask(kpool_of(kobj), mask);
+	err = kpool_parse_cpulist(&input, mask) ?: kpool_set_cpumask(kpool_of(kobj), mask);
 	free_cpumask_var(mask);
 	return err ? err : (ssize_t)count;
 }
 
-static struct kobj_attribute cpumask_attr = __ATTR_RW(cpumask);
+static struct kobj_attribute cpulist_attr = __ATTR_RW(cpulist);
 
 static const char *kpool_policy_name(const struct kpool *pool)
 {
@@ -205,12 +213,14 @@ static ssize_t queue_remaining_show(struct kobject *kobj, struct kobj_attribute 
 	return sysfs_emit(buf, "%lu\n", remaining);
 }
 
-static struct kobj_attribute queue_remaining_attr = __ATTR_RO(queue_remaining);
+static struct kobj_attribute queue_remaining_attr =
+	__ATTR(queue_remaining, 0444, queue_remaining_show, kpool_reading_store);
 
 KPOOL_READING(reject, "%s", kpool_policy_name(kpool_of(kobj)));
 KPOOL_READING(state, "%s", kpool_state_names[kpool_stats_at(kobj).state]);
 KPOOL_READING(health, "%s", kpool_health_names[kpool_stats_at(kobj).health]);
 KPOOL_READING(oldest_wait_ms, "%llu", div_u64(kpool_stats_at(kobj).oldest_wait_ns, NSEC_PER_MSEC));
+KPOOL_READING(oldest_run_ms, "%u", kpool_oldest_run_ms(kpool_of(kobj)));
 KPOOL_READING(wait_p50_us, "%llu", kpool_percentile_us(kobj, KPOOL_WAIT_TIME, 50));
 KPOOL_READING(wait_p99_us, "%llu", kpool_percentile_us(kobj, KPOOL_WAIT_TIME, 99));
 KPOOL_READING(run_p50_us, "%llu", kpool_percentile_us(kobj, KPOOL_RUN_TIME, 50));
@@ -248,12 +258,13 @@ static struct attribute *kpool_attrs[] = {
 	&growth_attr.kattr.attr,
 	&stall_timeout_ms_attr.kattr.attr,
 	&nice_attr.attr,
-	&cpumask_attr.attr,
+	&cpulist_attr.attr,
 	&reject_attr.attr,
 	&state_attr.attr,
 	&health_attr.attr,
 	&queue_remaining_attr.attr,
 	&oldest_wait_ms_attr.attr,
+	&oldest_run_ms_attr.attr,
 	&wait_p50_us_attr.attr,
 	&wait_p99_us_attr.attr,
 	&run_p50_us_attr.attr,
@@ -285,16 +296,16 @@ static struct attribute *kpool_attrs[] = {
 	NULL
 };
 
-/* What the owner's code relies on is not writable. */
+/* The mode only tells what the owner relies on. Root can change it, so the stores refuse too. */
 static umode_t kpool_attr_mode(struct kobject *kobj, struct attribute *attr, int index)
 {
-	const struct kpool_config *config = &kpool_of(kobj)->config;
-	bool size = attr == &core_threads_attr.kattr.attr || attr == &max_threads_attr.kattr.attr;
-	bool limit = size || attr == &queue_capacity_attr.kattr.attr ||
-		     attr == &keep_alive_ms_attr.kattr.attr || attr == &growth_attr.kattr.attr;
+	struct kobj_attribute *kattr = container_of(attr, struct kobj_attribute, attr);
+	struct kpool *pool = kpool_of(kobj);
 
-	if ((limit && config->fixed_limits) || (size && config->ordered) ||
-	    (attr == &nice_attr.attr && config->sched_fifo))
+	if (kattr->store == kpool_limit_store &&
+	    kpool_limit_is_fixed(pool, container_of(kattr, struct kpool_limit_attr, kattr)->limit))
+		return 0444;
+	if (kattr == &nice_attr && pool->config.sched_fifo)
 		return 0444;
 	return attr->mode;
 }

@@ -8,7 +8,11 @@
 # shellcheck source=tests/guest/fixture_lib.sh
 . /files/fixture_lib.sh
 
-settings="core_threads max_threads queue_capacity keep_alive_ms growth stall_timeout_ms nice cpumask"
+settings="core_threads max_threads queue_capacity keep_alive_ms growth stall_timeout_ms nice cpulist"
+
+EINVAL="Invalid argument"
+EPERM="Operation not permitted"
+ERANGE="Numerical result out of range"
 
 snapshot() {
 	# shellcheck disable=SC2086
@@ -123,27 +127,33 @@ nice_acts() {
 	equal "$(each_worker stat '{ print $19 }')" -5
 }
 
-cpumask_acts() {
+cpulist_acts() {
 	local last=$((CPUS - 1))
 
-	create cpumask 2 2 100 cpumask=0
-	put "$sys/cpumask" $last
+	create cpulist 2 2 100 cpumask=0
+	put "$sys/cpulist" $last
 	submit sleep 10 1
 	drain
 	reads "$seen/cpus" $((1 << last))
 }
 
 # takes FILE WRITTEN [SHOWN]: with a newline and without, each time from another value.
+# WRITTEN can have the escapes of printf.
 takes() {
-	local before format
+	local before end
 
 	read -r before <"$sys/$1"
-	for format in '%s' '%s\n'; do
-		# shellcheck disable=SC2059
-		printf "$format" "$2" >"$sys/$1"
+	for end in '' '\n'; do
+		printf '%b' "$2$end" >/tmp/value
+		write_value "$1"
 		has "$1=${3:-$2}"
 		put "$sys/$1" "$before"
 	done
+}
+
+# write_value FILE: /tmp/value in one write, whatever bytes it has.
+write_value() {
+	dd if=/tmp/value of="$sys/$1" bs=64k 2>/tmp/said
 }
 
 takes_good_values() {
@@ -160,7 +170,53 @@ takes_good_values() {
 	takes stall_timeout_ms 0
 	takes nice -20
 	takes nice 19
-	takes cpumask 0
+	takes cpulist 0
+}
+
+takes_blanks_around_any_value() {
+	local pair
+
+	create spaced 1 20 5 lazy_start=1
+	for pair in core_threads=3 max_threads=13 queue_capacity=unbounded keep_alive_ms=13 \
+		growth=queue-first stall_timeout_ms=13000 nice=-13 cpulist=0; do
+		takes "${pair%=*}" " \t${pair#*=}\t \r" "${pair#*=}"
+		takes "${pair%=*}" "\n${pair#*=}\r\n \r\n" "${pair#*=}"
+	done
+	takes max_threads '13\0' 13
+	takes max_threads +13 13
+	logged 0 'kpool: spaced: bad'
+}
+
+takes_words_in_any_spelling() {
+	local word
+
+	create spelled 1 20 5 lazy_start=1
+	for word in Queue-First QUEUE_FIRST 'queue first' queuefirst; do
+		takes growth "$word" queue-first
+	done
+	for word in hand-off Hand_Off HANDOFF; do
+		takes queue_capacity $word 0
+	done
+	takes queue_capacity Unbounded unbounded
+	takes stall_timeout_ms off 0
+	takes stall_timeout_ms Never 0
+	put "$sys/growth" queue-first
+	takes growth EAGER eager
+}
+
+cpulist_is_a_list() {
+	local last=$((CPUS - 1)) all
+
+	all=$(cat /sys/devices/system/cpu/possible)
+	create listed 0 1 1 cpumask=0
+	[ ! -e "$sys/cpumask" ]
+	takes cpulist "0 - $last" "$all"
+	takes cpulist "$(seq -s ' , ' 0 $last)" "$all"
+	takes cpulist "$(seq -s '  ' 0 $last)" "$all"
+	takes cpulist All "$all"
+	takes cpulist 0-n "$all"
+	takes cpulist "$last," $last
+	takes cpulist "0 - $last : 1 / 64" 0
 }
 
 numbers_are_decimal() {
@@ -169,26 +225,26 @@ numbers_are_decimal() {
 	create decimal 1 20 5
 	for file in core_threads max_threads queue_capacity keep_alive_ms stall_timeout_ms nice; do
 		takes $file 010 10
-		refuses $file 'Invalid argument' 0x10 1e1 1.0
+		refuses $file "$EINVAL" 'must be a whole number' 0x10 1e1 1.0 1,000 10s
 	done
 }
 
-# refuses FILE ERROR VALUE...: each with a newline and without.
+# refuses FILE ERROR WHY VALUE...: each gets that errno and one line in the log, which matches WHY.
 refuses() {
-	local file="$1" error="$2" value option said
+	local file="$1" error="$2" why="$3" value
 
-	shift 2
+	shift 3
 	for value; do
-		for option in -E -n; do
-			# An empty write does not reach the pool.
-			[ "$value$option" != -n ] || continue
-			if echo $option "$value" 2>/tmp/said >"$sys/$file"; then
-				echo "$file took '$value'"
-				return 1
-			fi
-			read -r said </tmp/said
-			equal "$file '$value': ${said##*: }" "$file '$value': $error"
-		done
+		echo "$file: '$value'"
+		printf '%b' "$value" >/tmp/value
+		dmesg -c >/dev/null
+		if write_value "$file"; then
+			return 1
+		fi
+		grep -q ": $error\$" /tmp/said || { cat /tmp/said; return 1; }
+		dmesg | grep 'kpool' >/tmp/lines || true
+		equal "$(grep -cE "\] kpool: $pool: bad $file: .*$why" /tmp/lines) of $(wc -l </tmp/lines)" \
+			"1 of 1" || { cat /tmp/lines; return 1; }
 	done
 }
 
@@ -198,19 +254,59 @@ refuses_bad_values() {
 	create bad 2 4 5
 	before=$(snapshot)
 	for file in core_threads max_threads queue_capacity keep_alive_ms stall_timeout_ms; do
-		refuses $file 'Invalid argument' '' -1 three '3 3' ' 3' 3x 4294967294 4294967295
-		refuses $file 'Numerical result out of range' 4294967299 99999999999999999999999
+		refuses $file "$EINVAL" 'from [01] to' -1 three '3 3' '3x\n' 4294967294 4294967295
+		refuses $file "$ERANGE" 'from [01] to' 4294967299 99999999999999999999999
 	done
-	refuses core_threads 'Invalid argument' 5
-	refuses max_threads 'Invalid argument' 0 1 8193
-	refuses queue_capacity 'Invalid argument' 1000000001 unbound handoffs
-	refuses keep_alive_ms 'Invalid argument' 0 1209600001
-	refuses stall_timeout_ms 'Invalid argument' 1209600001
-	refuses growth 'Invalid argument' '' 1 EAGER queue queue-first!
-	refuses nice 'Invalid argument' '' 20 -21 low
-	refuses cpumask 'Invalid argument' '' x 1-0 0- -1
-	refuses cpumask 'Numerical result out of range' 100000
+	refuses core_threads "$EINVAL" max_threads 5
+	refuses max_threads "$EINVAL" core_threads 1
+	refuses max_threads "$EINVAL" '1 to 8192$' 0 8193
+	refuses queue_capacity "$EINVAL" 'hand-off or unbounded$' 1000000001 unbound handoffs hand--off
+	refuses keep_alive_ms "$EINVAL" 'milliseconds from 1 to 1209600000' 0 1209600001 never
+	refuses stall_timeout_ms "$EINVAL" 'off or never$' 1209600001 of
+	refuses growth "$EINVAL" 'eager or queue-first$' 0 1 queue queue- queue-first! '"eager"'
+	refuses nice "$EINVAL" '-20 to 19$' 20 -21 low '- 1' 4294967295
 	equal "$(snapshot)" "$before"
+}
+
+refuses_bad_cpulists() {
+	local possible
+
+	possible=$(cat /sys/devices/system/cpu/possible)
+	create nowhere 1 1 1 cpumask=0
+	refuses cpulist "$EINVAL" 'such as 0-2,5$' x 1-0 0- -1 '0;1' '0\0342\0200\02230'
+	refuses cpulist "$EINVAL" 'hexadecimal mask' f 0x1 01 00000000,00000001
+	refuses cpulist "$EINVAL" 'no online CPU' ,
+	refuses cpulist "$ERANGE" "does not exist.* $possible\$" "$CPUS" "0-$CPUS" "0,$CPUS" 100000 \
+		99999999999
+	has cpulist=0
+}
+
+reads_no_value_by_half() {
+	local before pair file value
+
+	create whole 2 4 5 cpumask=$((CPUS - 1))
+	before=$(snapshot)
+	for pair in core_threads=3 max_threads=3 queue_capacity=handoff keep_alive_ms=3 \
+		growth=queue-first stall_timeout_ms=3000 nice=3 cpulist=0; do
+		file=${pair%=*} value=${pair#*=}
+		refuses "$file" "$EINVAL" 'NUL byte; must be' "$value\\0000$value"
+		refuses "$file" "$EINVAL" 'one line; must be' "$value\n$value\n" "$value\r$value"
+		refuses "$file" "$EINVAL" 'empty; must be' '\n'
+		refuses "$file" "$EINVAL" 'too long; must be' "$(printf '%-4096s1' "$value")"
+	done
+	equal "$(snapshot)" "$before"
+}
+
+log_never_quotes_a_value() {
+	local file
+
+	create unquoted 1 1 1
+	for file in $settings; do
+		refuses "$file" "$EINVAL" 'must be' 'planted %s%p \033[2J'
+		logged 0 'planted|%|2J'
+		refuses "$file" "$EINVAL" 'must be' '1\nplanted'
+		logged 0 planted
+	done
 }
 
 modes_protect_the_owner() {
@@ -219,15 +315,71 @@ modes_protect_the_owner() {
 
 	create plain 1 1 1
 	equal "$(writable)" \
-		"core_threads=644 cpumask=644 ${growth}max_threads=644 $scheduling$queue$stall"
+		"core_threads=644 cpulist=644 ${growth}max_threads=644 $scheduling$queue$stall"
 	fails_with "Permission denied" put "$sys/reject" discard
 	create fixed 1 1 1 fixed_limits=1
-	equal "$(writable)" "cpumask=644 $scheduling$stall"
+	equal "$(writable)" "cpulist=644 $scheduling$stall"
 	fails_with "Permission denied" put "$sys/max_threads" 2
 	create ordered 1 1 1 ordered=1
-	equal "$(writable)" "cpumask=644 $growth$scheduling$queue$stall"
+	equal "$(writable)" "cpulist=644 $growth$scheduling$queue$stall"
 	create fifo 1 1 1 sched_fifo=1
-	equal "$(writable)" "core_threads=644 cpumask=644 ${growth}max_threads=644 $queue$stall"
+	equal "$(writable)" "core_threads=644 cpulist=644 ${growth}max_threads=644 $queue$stall"
+	create endless 1 1 -1
+	equal "$(writable)" "core_threads=644 cpulist=644 ${growth}max_threads=644 $scheduling$stall"
+}
+
+# stays_fixed FILE=VALUE...: even after a chmod, and whether or not the value is well formed.
+stays_fixed() {
+	local before pair
+
+	before=$(snapshot)
+	for pair; do
+		chmod 644 "$sys/${pair%=*}"
+		refuses "${pair%=*}" "$EPERM" '' "${pair#*=}" nonsense
+	done
+	equal "$(snapshot)" "$before"
+}
+
+chmod_opens_nothing() {
+	create fixed 1 2 1 fixed_limits=1
+	stays_fixed core_threads=2 max_threads=3 queue_capacity=2 keep_alive_ms=5 growth=queue-first
+	create ordered 1 1 1 ordered=1
+	stays_fixed core_threads=0 max_threads=2
+	create fifo 1 1 1 sched_fifo=1
+	stays_fixed nice=1 reject=discard queue_remaining=1 completed=0
+}
+
+unbounded_pool_stays_so() {
+	create endless 1 1 -1
+	stays_fixed queue_capacity=4 queue_capacity=handoff
+	submit block 100
+	has rejected=0 in_flight=100
+
+	# One that an operator made unbounded has an owner who copes with a bound.
+	create lifted 1 1 4
+	put "$sys/queue_capacity" unbounded
+	put "$sys/queue_capacity" 4
+	has queue_capacity=4
+}
+
+futile_maximum_is_logged_once() {
+	local line='never grows past core_threads: growth is queue-first and the queue is unbounded$'
+
+	create futile 1 4 10
+	put "$sys/growth" queue-first
+	logged 0 "$line"
+	put "$sys/queue_capacity" unbounded
+	eventually logged 1 "^kpool: futile: $line"
+	put "$sys/growth" eager
+	put "$sys/growth" queue-first
+	put "$sys/max_threads" 5
+	logged 1 "$line"
+
+	create level 4 4 -1
+	put "$sys/growth" queue-first
+	logged 1 "$line"
+	put "$sys/max_threads" 5
+	eventually logged 1 "^kpool: level: $line"
 }
 
 others_only_read() {
@@ -268,6 +420,24 @@ percentiles_follow_tasks() {
 	at_least $((elapsed_us * 5 / 4)) "$(cat "$sys/wait_p99_us")"
 }
 
+# The upper bound is from the clock, so it holds at any speed.
+oldest_run_shows_a_stuck_task() {
+	local started age
+
+	create stuck 2 2 10
+	has oldest_run_ms=0
+	started=$(date +%s)
+	submit block 1
+	submit churn 1 1
+	eventually counts_to "$sys/oldest_run_ms" 1500
+	eventually counts_to "$sys/completed" 5
+	read -r age <"$sys/oldest_run_ms"
+	at_least $((($(date +%s) - started + 2) * 1000)) "$age"
+	has health=ok
+	drain
+	reaches oldest_run_ms=0
+}
+
 shows_no_address() {
 	create private 1 1 1 quiet_rejections=1
 	# The snapshot names a function only if it had started by the rejection.
@@ -288,11 +458,21 @@ scenario "keep_alive_ms reaches threads that are already idle" keep_alive_acts
 scenario "growth changes the order" growth_acts
 scenario "stall_timeout_ms starts and ends a stall" stall_timeout_acts
 scenario "nice reaches present and future workers" nice_acts
-scenario "cpumask moves the tasks" cpumask_acts
+scenario "cpulist moves the tasks" cpulist_acts
 scenario "good values are taken, with or without a newline" takes_good_values
+scenario "blanks and line ends around a value make no difference" takes_blanks_around_any_value
+scenario "words are taken in any case, and with - or _" takes_words_in_any_spelling
+scenario "cpulist takes a list, with or without spaces" cpulist_is_a_list
 scenario "numbers are decimal" numbers_are_decimal
-scenario "bad values get an errno and change nothing" refuses_bad_values
+scenario "bad values get an errno and a cause, and change nothing" refuses_bad_values
+scenario "masks and CPUs that do not exist are refused with their cause" refuses_bad_cpulists
+scenario "a NUL, a second line or a second page is refused" reads_no_value_by_half
+scenario "the log never quotes what was written" log_never_quotes_a_value
 scenario "what the owner relies on is read-only" modes_protect_the_owner
+scenario "what is read-only stays so after chmod" chmod_opens_nothing
+scenario "a pool that was created unbounded stays so" unbounded_pool_stays_so
+scenario "a maximum that queue-first can never reach is logged once" futile_maximum_is_logged_once
 scenario "other users read everything and write nothing" others_only_read
 scenario "percentiles and the oldest wait follow the tasks" percentiles_follow_tasks
+scenario "oldest_run_ms shows a stuck task in a pool that flows" oldest_run_shows_a_stuck_task
 scenario "no file shows a kernel address" shows_no_address
