@@ -4,6 +4,7 @@
 # test-modules: tests/guest/fixture
 # test-files: tests/guest/fixture_lib.sh VERSION
 # test-programs: tools/kpoolctl
+# test-timeout: 600
 # shellcheck source=tests/guest/fixture_lib.sh
 . /files/fixture_lib.sh
 
@@ -78,12 +79,27 @@ core_threads: 2 -> 8"
 	kpoolctl set sized max_threads=4 core_threads=2
 	has core_threads=2 max_threads=4
 	kpoolctl set sized core_threads=0 max_threads=8192 queue_capacity=1000000000 nice=-20 \
-		keep_alive_ms=1209600000 stall_timeout_ms=1209600000 growth=queue-first cpumask=0
+		keep_alive_ms=1209600000 stall_timeout_ms=1209600000 growth=queue-first cpulist=0
 	has core_threads=0 max_threads=8192 queue_capacity=1000000000 nice=-20 \
-		keep_alive_ms=1209600000 stall_timeout_ms=1209600000 growth=queue-first cpumask=0
+		keep_alive_ms=1209600000 stall_timeout_ms=1209600000 growth=queue-first cpulist=0
 	kpoolctl set sized queue_capacity=handoff max_threads=010 "growth=eager
 "
 	has queue_capacity=0 max_threads=10 growth=eager
+}
+
+set_reads_what_people_type() {
+	local cr tab
+
+	cr=$(printf '\r') tab=$(printf '\t')
+	create typed 1 2 10 cpumask=0
+	kpoolctl set "typed$cr" " Max-Threads = 7$tab" "CORE_THREADS=+2$cr" growth=Queue_First \
+		queue-capacity=Hand-Off stall_timeout_ms=OFF "cpulist=0 - $((CPUS - 1))$cr" "nice= -3"
+	has max_threads=7 core_threads=2 growth=queue-first queue_capacity=0 stall_timeout_ms=0 nice=-3 \
+		"cpulist=$(cat /sys/devices/system/cpu/possible)"
+	kpoolctl set typed stall_timeout_ms=5000 queue_capacity=UNBOUNDED growth=Eager
+	has queue_capacity=unbounded growth=eager
+	equal "$(order_of max_threads=9 stall_timeout_ms=never)" "stall_timeout_ms max_threads"
+	has stall_timeout_ms=0
 }
 
 # waiting_pool MAX GROWTH: with one task running and ten queued.
@@ -136,17 +152,21 @@ bad_request_changes_nothing() {
 	local bad
 
 	create firm 2 4 10
-	for bad in core_threads=x core_threads= core_threads=-1 'core_threads= 1' core_threads=0x1 \
+	for bad in core_threads=x core_threads= core_threads=-1 'core_threads=1 1' core_threads=0x1 \
 		queue_capacity=1000000001 keep_alive_ms=0 keep_alive_ms=99999999999999999999 \
-		stall_timeout_ms=1209600001 growth=lazy nice=20 cpumask= cpumask=9999 'nice=1
+		stall_timeout_ms=1209600001 growth=lazy nice=20 cpulist= cpulist=9999 'nice=1
 2'; do
 		exits 1 "bad ${bad%%=*} " kpoolctl set firm max_threads=3 "$bad"
 	done
+	exits 1 'bad cpulist .*does not exist' kpoolctl set firm nice=3 "cpulist=0-$CPUS"
+	exits 1 'bad cpulist .*such as 0-2,5' kpoolctl set firm nice=3 cpulist=f
+	exits 1 "bad growth 'a\\?\\[2J\\?b'" kpoolctl set firm "$(printf 'growth=a\033[2J\nb')"
+	exits 2 'set cpulist' kpoolctl set firm cpumask=1
 	exits 1 'bad max_threads .*1 to 8192' kpoolctl set firm max_threads=8193
 	exits 1 'core_threads \(2\) would be above max_threads \(1\)' \
 		kpoolctl set firm nice=3 max_threads=1
 	exits 2 "'reject' cannot be set" kpoolctl set firm nice=3 reject=discard
-	exits 2 'given twice' kpoolctl set firm nice=3 nice=4
+	exits 2 'given twice' kpoolctl set firm nice=3 NICE=4
 	exits 2 'not KEY=VALUE' kpoolctl set firm nice
 	has core_threads=2 max_threads=4 queue_capacity=10 nice=0 threads_retired=0
 }
@@ -158,16 +178,202 @@ refused_write_is_rolled_back() {
 	mount --bind /sys/kernel/kpool/other/max_threads "$sys/max_threads"
 	trap 'umount "$sys/max_threads"; fixture clear' EXIT
 	exits 1 'refused max_threads=2' \
-		kpoolctl set undone max_threads=2 core_threads=1 queue_capacity=99 nice=5 cpumask=0
+		kpoolctl set undone max_threads=2 core_threads=1 queue_capacity=99 nice=5 cpulist=0
 	matches 1 "'undone' has its old settings" /tmp/said
-	has core_threads=2 queue_capacity=10 nice=0 "cpumask=$(cat /sys/kernel/kpool/other/cpumask)"
+	has core_threads=2 queue_capacity=10 nice=0 "cpulist=$(cat /sys/kernel/kpool/other/cpulist)"
 }
 
 set_needs_permission() {
 	create guarded 1 1 1 ordered=1
 	exits 5 'only root' as_nobody "kpoolctl set guarded nice=1"
-	exits 5 'max_threads .* fixed by the module' kpoolctl set guarded nice=1 max_threads=2
 	has nice=0
+}
+
+# is_fixed ASSIGNMENT WHY: before and after a chmod, and nothing else changes.
+is_fixed() {
+	local said="${1%=*} of '$pool' is fixed by the module.*: .*$2"
+
+	exits 5 "$said" kpoolctl set "$pool" stall_timeout_ms=99000 "$1"
+	chmod 644 "$sys/${1%=*}"
+	exits 5 "$said" kpoolctl set "$pool" stall_timeout_ms=99000 "$1"
+	has stall_timeout_ms=30000
+}
+
+set_says_why_a_setting_is_fixed() {
+	create ordered 1 1 1 ordered=1
+	is_fixed max_threads=2 ordered
+	create endless 1 1 -1
+	is_fixed queue_capacity=4 'made it unbounded'
+	create fifo 1 1 1 sched_fifo=1
+	is_fixed nice=1 SCHED_FIFO
+	create fixed 1 1 1 fixed_limits=1
+	is_fixed max_threads=2 'fixed limits'
+	is_fixed growth=queue-first 'fixed limits'
+}
+
+# mock DIRECTORY: puts a plain copy in its place, which a test can damage.
+mock() {
+	rm -rf /tmp/mock
+	cp -r "$1" /tmp/mock
+	chmod 755 /tmp/mock
+	mount --bind /tmp/mock "$1"
+	# shellcheck disable=SC2064
+	trap "umount $1; fixture clear" EXIT
+}
+
+# goes_on STATUS PATTERN COMMAND...: it complains so once, and still shows both pools.
+goes_on() {
+	local expected="$1" pattern="$2" status=0
+
+	shift 2
+	"$@" >/tmp/out 2>/tmp/said || status=$?
+	equal "$*: $status" "$*: $expected"
+	matches 1 "$pattern" /tmp/said
+	matches 1 . /tmp/said
+	grep -q damaged /tmp/out
+	case $* in *show*) ;; *) grep -q sound /tmp/out ;; esac
+}
+
+damaged_pool() {
+	create sound 1 1 1
+	create damaged 1 2 3
+	mock "$sys"
+}
+
+missing_file_hides_no_pool() {
+	local said='/damaged/queued: missing'
+
+	damaged_pool
+	rm "$sys/queued"
+	goes_on 1 "$said" kpoolctl list
+	matches 1 '^damaged +running +ok +1 +2 +1 +0 +\? +3 ' /tmp/out
+	goes_on 1 "$said" kpoolctl show damaged
+	matches 1 ' queued +\?( |$)' /tmp/out
+	goes_on 1 "$said" kpoolctl top -n 2 -i 0.01
+	matches 2 'pools 2  with bad files 1  threads 2  queued \?$' /tmp/out
+	goes_on 1 "$said" kpoolctl metrics
+	equal "$(grep '^kpool_queued' /tmp/out)" 'kpool_queued{pool="sound"} 0'
+	kpoolctl list sound
+}
+
+malformed_file_is_no_value() {
+	local value
+
+	damaged_pool
+	for value in '' '\n' 12 'many\n' '1x\n' '-1\n' '01\n' '1\n2\n' '1\0\n' 'unbounded\n' \
+		'99999999999999999999\n'; do
+		printf '%b' "$value" >"$sys/rejected"
+		goes_on 1 '/damaged/rejected: malformed' kpoolctl list
+		matches 1 '^damaged .* \?$' /tmp/out
+	done
+	put "$sys/rejected" 0
+	put "$sys/health" fine
+	goes_on 1 '/damaged/health: malformed' kpoolctl metrics
+	matches 0 '^kpool_health.*damaged' /tmp/out
+	goes_on 1 '/damaged/health: malformed' kpoolctl top -n 1 -i 0.01
+	matches 1 '^damaged +\? ' /tmp/out
+}
+
+unreadable_file_hides_no_pool() {
+	local status=0
+
+	damaged_pool
+	chmod 600 "$sys/threads"
+	goes_on 5 '/damaged/threads: Permission denied' as_nobody "kpoolctl list"
+	chmod 700 "$sys"
+	as_nobody "kpoolctl list" >/tmp/out || status=$?
+	equal $status 5
+	matches 1 '^damaged( +\?){10}$' /tmp/out
+	matches 1 '^sound +running' /tmp/out
+}
+
+set_trusts_no_bad_file() {
+	damaged_pool
+	put "$sys/core_threads" several
+	exits 1 '/damaged/core_threads: malformed' kpoolctl set damaged nice=1 max_threads=1
+	matches 1 "'damaged' is unchanged" /tmp/said
+	put "$sys/core_threads" 1
+	rm "$sys/growth"
+	exits 1 '/damaged/growth: missing' kpoolctl set damaged nice=1 growth=eager
+	has nice=0 max_threads=2
+}
+
+bad_histograms_are_a_failure() {
+	local edit
+
+	create sound 1 1 1
+	create damaged 1 1 1
+	submit sleep 1 1
+	drain
+	cat "$debug/histograms" >/tmp/table
+	mock "$debug"
+	kpoolctl show damaged
+	# shellcheck disable=SC2016
+	for edit in d 1d '$d' '2s/$/ 1/' '2s/^/x/' '$p'; do
+		sed "$edit" /tmp/table >"$debug/histograms"
+		goes_on 1 '/damaged/histograms: malformed' kpoolctl show damaged
+		matches 1 '^No histograms' /tmp/out
+	done
+	rm "$debug/histograms"
+	goes_on 1 '/damaged/histograms: missing' kpoolctl metrics
+	equal "$(grep '^kpool_run_seconds_count' /tmp/out)" 'kpool_run_seconds_count{pool="sound"} 0'
+}
+
+debugfs_is_optional() {
+	create plain 1 1 1
+	mount -t tmpfs none /sys/kernel/debug
+	trap 'umount /sys/kernel/debug; fixture clear' EXIT
+	kpoolctl show plain >/tmp/out
+	matches 1 '^No histograms: debugfs is not mounted' /tmp/out
+}
+
+# A FIFO in the place of a file holds kpoolctl there while the pool goes.
+destroyed_in_mid_read() {
+	local reader
+
+	create steady 1 1 1
+	create fleeting 1 1 1
+	rm -f /tmp/fifo
+	mkfifo /tmp/fifo
+	mount --bind /tmp/fifo "$sys/health"
+	kpoolctl list >/tmp/out 2>/tmp/said &
+	reader=$!
+	exec 3>/tmp/fifo
+	fixture destroy fleeting
+	"$@"
+	echo ok >&3
+	wait $reader
+	reads /tmp/said ""
+	matches 1 '^steady ' /tmp/out
+	matches 0 '\?' /tmp/out
+}
+
+# As in a pool that is being created. The shell's own commands see the nap soonest.
+late_file_is_awaited() {
+	local reader where=
+
+	damaged_pool
+	rm "$sys/stalls"
+	kpoolctl --json list >/tmp/out &
+	reader=$!
+	until [ "${where#*nanosleep}" != "$where" ]; do
+		kill -0 $reader
+		read -r where <"/proc/$reader/wchan" || true
+	done
+	echo 77 >/tmp/mock/new
+	mv /tmp/mock/new /tmp/mock/stalls
+	wait $reader
+	matches 1 '"stalls":77' /tmp/out
+}
+
+top_shows_the_oldest_run() {
+	create stuck 1 1 1
+	submit block 1
+	eventually counts_to "$sys/oldest_run_ms" 1000
+	kpoolctl top -n 1 -i 0.01 >/tmp/top
+	awk '$1 == "POOL" { for (i = 1; i <= NF; i++) at[$i] = i }
+		$1 == "stuck" { print $at["OLDEST"], $at["OLDEST-RUN"] }' /tmp/top >/tmp/ages
+	matches 1 '^0 [1-9][0-9.]*s$' /tmp/ages
 }
 
 unknown_pool_is_named() {
@@ -238,13 +444,25 @@ says_when_not_loaded() {
 scenario "list has a line for each pool" lists_pools
 scenario "show has every file, and bars for root" shows_every_file
 scenario "top reports to a pipe, with trouble first" top_reports_to_a_pipe
+scenario "top shows the age of the oldest run" top_shows_the_oldest_run
 scenario "set reaches any valid limits" sets_any_valid_limits
+scenario "set reads keys and values as people type them" set_reads_what_people_type
 scenario "set starts no thread that the final limits would not" set_starts_no_needless_thread
 scenario "set retires no thread that the final limits would keep" set_retires_no_needed_thread
 scenario "set makes room before it takes any" set_makes_room_before_it_takes_any
 scenario "a bad request changes nothing" bad_request_changes_nothing
 scenario "a write that the kernel refuses is rolled back" refused_write_is_rolled_back
 scenario "set says why it may not write" set_needs_permission
+scenario "set says why a setting is fixed, also after chmod" set_says_why_a_setting_is_fixed
+scenario "a missing file hides no pool, and fails each command" missing_file_hides_no_pool
+scenario "a malformed file is not taken for a value" malformed_file_is_no_value
+scenario "an unreadable file or directory hides no pool" unreadable_file_hides_no_pool
+scenario "set changes nothing if a file that it needs is bad" set_trusts_no_bad_file
+scenario "missing or malformed histograms are a failure" bad_histograms_are_a_failure
+scenario "a system without debugfs is no failure" debugfs_is_optional
+scenario "a pool that is destroyed while it is read is no failure" destroyed_in_mid_read true
+scenario "nor is one that is replaced" destroyed_in_mid_read create fleeting 1 1 1
+scenario "a file that comes late is awaited" late_file_is_awaited
 scenario "an unknown pool is named" unknown_pool_is_named
 scenario "top says when its pool vanishes" vanishing_pool_ends_top
 scenario "pools that come and go do not disturb the others" passing_pools_trouble_nobody

@@ -335,7 +335,7 @@ stays_fixed() {
 	before=$(snapshot)
 	for pair; do
 		chmod 644 "$sys/${pair%=*}"
-		refuses "${pair%=*}" "$EPERM" '' "${pair#*=}" nonsense
+		refuses "${pair%=*}" "$EPERM" 'is read-only: .' "${pair#*=}" nonsense
 	done
 	equal "$(snapshot)" "$before"
 }

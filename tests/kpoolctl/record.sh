@@ -31,6 +31,16 @@ kpoolctl --json top -n 2 -i 0.5 busy idle1 >top.json
 cut -d ' ' -f 1 /proc/uptime >>top.times
 fixture destroy busy
 
+# A counter and a word that cannot be read.
+echo junk >/tmp/junk
+for file in completed state; do
+	mount --bind /tmp/junk "/sys/kernel/kpool/$STILL/$file"
+done
+kpoolctl --json list "$STILL" >gaps.json 2>/dev/null || true
+kpoolctl --json top -n 1 -i 0.01 "$STILL" >gaps-top.json 2>/dev/null || true
+kpoolctl metrics >gaps.prom 2>/dev/null || true
+umount "/sys/kernel/kpool/$STILL/completed" "/sys/kernel/kpool/$STILL/state"
+
 # The script's output is a terminal.
 for size in $SCREENS; do
 	stty -F /dev/ttyS1 cols "${size%x*}" rows "${size#*x}"

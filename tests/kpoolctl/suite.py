@@ -41,7 +41,7 @@ def sysfs(result: Result) -> dict[str, Any]:
     """The still pool's files, as JSON should have them."""
     values = dict(line.split(":") for line in text(result, "sysfs").splitlines())
     return {"name": STILL} | {
-        name: int(value) if name != "cpumask" and value.lstrip("-").isdigit() else value
+        name: int(value) if name != "cpulist" and value.lstrip("-").isdigit() else value
         for name, value in values.items()}
 
 
@@ -86,7 +86,7 @@ def rates_agree_with_the_counters(result: Result) -> None:
 
 
 def promtool_accepts_the_metrics(result: Result) -> None:
-    for name in ("empty.prom", "root.prom", "nobody.prom"):
+    for name in ("empty.prom", "root.prom", "nobody.prom", "gaps.prom"):
         verdict = subprocess.run([cached("promtool") / "promtool", "check", "metrics"],
                                  input=text(result, name), capture_output=True, text=True)
         same((name, verdict.returncode, verdict.stderr), (name, 0, ""))
@@ -97,6 +97,8 @@ def metrics_have_the_values(result: Result) -> None:
     expected = {
         "kpool_completed_total": 3,
         "kpool_nice": -4,
+        "kpool_oldest_run_seconds": 0,
+        'kpool_cpulist{cpulist="0"}': 1,
         "kpool_keep_alive_seconds": 1.5,
         "kpool_queue_capacity": float("inf"),
         "kpool_run_p50_seconds": sysfs(result)["run_p50_us"] / 1e6,
@@ -112,6 +114,16 @@ def metrics_have_the_values(result: Result) -> None:
          {series: value for series, value in found.items() if "_seconds_" not in series})
 
 
+def a_bad_file_is_null_and_has_no_series(result: Result) -> None:
+    same(json.loads(text(result, "gaps.json")),
+         [sysfs(result) | {"completed": None, "state": None}])
+    rates = json.loads(text(result, "gaps-top.json"))[0]["per_second"]
+    same((rates["completed"], rates["submitted"]), (None, 0))
+    same(samples(result, "gaps.prom"),
+         {series: value for series, value in samples(result, "root.prom").items()
+          if not series.startswith(("kpool_completed_total", "kpool_state{"))})
+
+
 def top_fits_each_screen(result: Result) -> None:
     # Each run draws once as it starts, and once more with rates.
     frames = [frame.split("\033")[0].splitlines()
@@ -121,7 +133,7 @@ def top_fits_each_screen(result: Result) -> None:
         holds(len(lines) < height and max(map(len, lines)) <= width, "\n".join(lines))
         holds("HEALTH" in lines[2], lines[2])
     wide, _, small, _ = frames
-    same((len(wide[2].split()), wide[3].split()[0]), (15, STILL))
+    same((len(wide[2].split()), wide[3].split()[0]), (16, STILL))
     same(small[-1], "... and 4 more")
 
 
@@ -145,4 +157,4 @@ def run(target: Target) -> list[Case]:
     return guest_failures(result) or [_case(check, result) for check in (
         json_has_every_file, json_has_histograms_for_root_alone, json_of_set_has_old_and_new,
         rates_agree_with_the_counters, promtool_accepts_the_metrics, metrics_have_the_values,
-        top_fits_each_screen)]
+        a_bad_file_is_null_and_has_no_series, top_fits_each_screen)]

@@ -2,6 +2,8 @@
 /* The files of a pool in sysfs. */
 #include "kpoolctl.h"
 
+#include <ctype.h>
+
 static const char *const growths[] = { "eager", "queue-first", NULL };
 static const char *const states[] = { "running", "shutdown", "stop", "terminated", NULL };
 static const char *const healths[] = { "ok", "saturated", "stalled", NULL };
@@ -18,9 +20,9 @@ const struct field fields[NR_FIELDS] = {
 	[KEEP_ALIVE_MS]	= NUMBER("keep_alive_ms", MILLISECONDS, "How long a surplus thread idles"),
 	[GROWTH]	= { "growth", TEXT, "Whether threads or the queue grow first", growths },
 	[STALL_TIMEOUT_MS] = NUMBER("stall_timeout_ms", MILLISECONDS,
-				    "Time without a start that makes a stall; 0 is never"),
+				    "Time without progress that makes a stall; 0 is never"),
 	[NICE]		= NUMBER("nice", PLAIN, "The workers' nice value"),
-	[CPUMASK]	= { "cpumask", TEXT, "Where workers run", NULL },
+	[CPULIST]	= { "cpulist", TEXT, "Where workers run", NULL },
 	[REJECT]	= { "reject", TEXT, "What a full pool does with one more task", policies },
 
 	[STATE]		= { "state", TEXT, "Where the pool is in its life", states },
@@ -37,6 +39,7 @@ const struct field fields[NR_FIELDS] = {
 	[BLOCKED_SUBMITTERS] = NUMBER("blocked_submitters", PLAIN, "Callers waiting for room"),
 	[RENEWALS_PENDING] = NUMBER("renewals_pending", PLAIN, "Workers yet to rebuild their data"),
 	[OLDEST_WAIT_MS] = NUMBER("oldest_wait_ms", MILLISECONDS, "Age of the oldest waiting task"),
+	[OLDEST_RUN_MS]	= NUMBER("oldest_run_ms", MILLISECONDS, "Age of the oldest running task"),
 	[WAIT_P50_US]	= NUMBER("wait_p50_us", MICROSECONDS, "Median wait since creation"),
 	[WAIT_P99_US]	= NUMBER("wait_p99_us", MICROSECONDS, "99th percentile of all waits"),
 	[RUN_P50_US]	= NUMBER("run_p50_us", MICROSECONDS, "Median run since creation"),
@@ -65,4 +68,26 @@ int word_index(enum field_id id, const char *word)
 		if (!strcmp(fields[id].words[i], word))
 			return i;
 	return -1;
+}
+
+/* As the kernel prints one, and so as JSON needs it. */
+static bool is_number(const char *text)
+{
+	if (!*text || text[strspn(text, "0123456789")] || (text[0] == '0' && text[1]))
+		return false;
+	errno = 0;
+	strtoull(text, NULL, 10);
+	return !errno;
+}
+
+/* Whether the kernel could have put @text in that file. */
+bool field_can_hold(enum field_id id, const char *text)
+{
+	if (fields[id].words)
+		return word_index(id, text) >= 0;
+	if (id == CPULIST)
+		return isdigit((unsigned char)*text) && !text[strspn(text, "0123456789,-")];
+	if ((id == QUEUE_CAPACITY || id == QUEUE_REMAINING) && !strcmp(text, "unbounded"))
+		return true;
+	return is_number(text + (id == NICE && *text == '-'));
 }

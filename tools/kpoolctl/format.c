@@ -22,6 +22,8 @@ const char *format_time(char cell[CELL_SIZE], double ns)
 {
 	static const char *const units[] = { "ns", "us", "ms", "s" };
 
+	if (isnan(ns))
+		return UNKNOWN;
 	return ns ? format_scaled(cell, ns, units, LENGTH(units)) : "0";
 }
 
@@ -29,6 +31,8 @@ const char *format_amount(char cell[CELL_SIZE], double amount)
 {
 	static const char *const units[] = { "", "k", "M", "G", "T", "P", "E" };
 
+	if (isnan(amount))
+		return UNKNOWN;
 	if (amount >= 9999.5)
 		return format_scaled(cell, amount, units, LENGTH(units));
 	snprintf(cell, CELL_SIZE, "%.*f", amount < 9.95 && amount != (int)amount, amount);
@@ -50,7 +54,9 @@ void print_quoted(const char *text)
 /* A word in a numeric field, which is "unbounded", stays a string. */
 void print_json_value(enum field_id id, const char *value)
 {
-	if (fields[id].unit != TEXT && *value && !value[strspn(value, "-0123456789")])
+	if (!value)
+		fputs("null", stdout);
+	else if (fields[id].unit != TEXT && strcmp(value, "unbounded"))
 		fputs(value, stdout);
 	else
 		print_quoted(value);

@@ -4,35 +4,52 @@
 
 #include <limits.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #define LABEL_WIDTH	32
 #define LONGEST_BAR	48
 
 const char *const interval_names[NR_INTERVALS] = { "wait", "run" };
 
-static void add_row(struct histogram *histograms, const char *from,
-		    const unsigned long long *values)
+static void add_row(struct histogram *histograms, unsigned long long from_ns,
+		    const unsigned long long *counts)
 {
-	unsigned long long from_ns = strtoull(from, NULL, 10);
 	int bucket = NR_BUCKETS - 1;
 
 	while (bucket_start(bucket) > from_ns)
 		bucket--;
 	for (int i = 0; i < NR_INTERVALS; i++) {
-		if (!strcmp(from, "sum_ns")) {
-			histograms[i].sum_ns = values[i];
-		} else {
-			histograms[i].counts[bucket] += values[i];
-			histograms[i].total += values[i];
-		}
+		histograms[i].counts[bucket] += counts[i];
+		histograms[i].total += counts[i];
 	}
 }
 
-/* Returns 0 or an errno, which is no reason to hold back what sysfs has. */
-int histograms_read(const char *pool, struct histogram histograms[NR_INTERVALS])
+/* Whether @file has the titles, the buckets and the sums, and nothing else. */
+static bool parse_table(FILE *file, struct histogram *histograms)
 {
-	unsigned long long values[NR_INTERVALS];
-	char path[PATH_MAX], line[256], from[32];
+	unsigned long long from_ns, counts[NR_INTERVALS];
+	char line[256], end;
+
+	if (!fgets(line, sizeof(line), file) ||
+	    sscanf(line, "FROM_NS TO_NS WAIT RUN%c", &end) != 1 || end != '\n')
+		return false;
+	while (fgets(line, sizeof(line), file)) {
+		if (sscanf(line, "sum_ns - %llu %llu%c", &histograms[WAIT_TIME].sum_ns,
+			   &histograms[RUN_TIME].sum_ns, &end) == 3)
+			return end == '\n' && fgetc(file) == EOF;
+		if (line[strspn(line, " 0123456789\n")] ||
+		    sscanf(line, "%llu %*u %llu %llu%c", &from_ns, &counts[WAIT_TIME],
+			   &counts[RUN_TIME], &end) != 4 || end != '\n')
+			return false;
+		add_row(histograms, from_ns, counts);
+	}
+	return false;
+}
+
+/* Returns 0, an errno or MALFORMED. */
+static int read_table(const char *pool, struct histogram *histograms)
+{
+	char path[PATH_MAX];
 	FILE *file;
 	int error;
 
@@ -41,21 +58,40 @@ int histograms_read(const char *pool, struct histogram histograms[NR_INTERVALS])
 	if (!file)
 		return errno;
 	memset(histograms, 0, NR_INTERVALS * sizeof(*histograms));
-	while (fgets(line, sizeof(line), file))
-		if (sscanf(line, "%31s %*s %llu %llu", from, &values[0], &values[1]) == 3)
-			add_row(histograms, from, values);
-	error = ferror(file) ? errno : 0;
+	error = parse_table(file, histograms) ? 0 : MALFORMED;
+	if (ferror(file))
+		error = errno;
 	fclose(file);
 	return error;
 }
 
-const char *histograms_excuse(int error)
+/*
+ * Returns NULL, or why there are none. It is no fault that debugfs is absent or
+ * closed to this user, or that the pool has gone.
+ */
+const char *histograms_read(struct pool *pool, struct histogram histograms[NR_INTERVALS])
 {
-	if (error == EACCES)
+	static bool hopeless;
+	int error;
+
+	/* debugfs says EIO of a file that was removed after it was opened. */
+	do {
+		error = read_table(pool->name, histograms);
+		if (error == ENOENT && access(DEBUGFS_ROOT, F_OK))
+			return "debugfs is not mounted";
+	} while ((error == ENOENT || error == EIO) && pool_await_file(pool, &hopeless));
+
+	/* Even after a good read, which may have been of a later pool with its name. */
+	if (pool_is_gone(pool))
+		return "the pool has just vanished";
+	if (error == EACCES && geteuid())
 		return "only root can read debugfs";
-	if (error == ENOENT)
-		return "debugfs is not mounted, or the pool has just vanished";
-	return strerror(error);
+	if (error == EPERM)
+		return "the kernel keeps debugfs closed, as under lockdown";
+	if (!error)
+		return NULL;
+	fault_note(DEBUGFS_ROOT, pool->name, "histograms", error);
+	return "their file cannot be read";
 }
 
 static void draw_bucket(int bucket, unsigned long long count, int bar)

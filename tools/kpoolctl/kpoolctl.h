@@ -6,6 +6,7 @@
 #define _GNU_SOURCE
 #include <err.h>
 #include <errno.h>
+#include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,10 +38,10 @@ struct options {
 
 enum field_id {
 	CORE_THREADS, MAX_THREADS, QUEUE_CAPACITY, KEEP_ALIVE_MS, GROWTH, STALL_TIMEOUT_MS, NICE,
-	CPUMASK, REJECT,
+	CPULIST, REJECT,
 	STATE, HEALTH, THREADS, STARTING, ACTIVE, LARGEST, QUEUED, QUEUE_REMAINING, PROMISED,
-	TIMERS, IN_FLIGHT, BLOCKED_SUBMITTERS, RENEWALS_PENDING, OLDEST_WAIT_MS, WAIT_P50_US,
-	WAIT_P99_US, RUN_P50_US, RUN_P99_US,
+	TIMERS, IN_FLIGHT, BLOCKED_SUBMITTERS, RENEWALS_PENDING, OLDEST_WAIT_MS, OLDEST_RUN_MS,
+	WAIT_P50_US, WAIT_P99_US, RUN_P50_US, RUN_P99_US,
 	SUBMITTED, COMPLETED, CALLER_RAN, DROPPED, CANCELLED, RETURNED, REJECTED, MISSED_PERIODS,
 	THREADS_CREATED, THREADS_RETIRED, THREADS_FAILED, RENEWALS, RENEWALS_FAILED, STALLS,
 	NR_FIELDS,
@@ -60,13 +61,35 @@ struct field {
 extern const struct field fields[NR_FIELDS];
 
 int word_index(enum field_id id, const char *word);
+bool field_can_hold(enum field_id id, const char *text);
+
+/* typed.c */
+
+char *trim(char *text);
+bool is_word(const char *text, const char *word);
+const char *printable(const char *text);
+
+/* fault.c */
+
+/* In place of an errno, for a file that holds what it should not. */
+#define MALFORMED	(-1)
+
+void *allocated(void *memory);
+int status_of(int error);
+const char *fault_cause(int error);
+void fault_note(const char *root, const char *pool, const char *file, int error);
+void faults_retell(void);
+int fault_status(void);
 
 /* pool.c */
 
 struct pool {
 	char *name;
 	ino_t inode;		/* tells it from an earlier pool of that name */
-	char *values[NR_FIELDS];
+	int dir;		/* closed once pools_read() has the values */
+	int naps;		/* taken so far in wait for its files */
+	bool has_gaps;
+	char *values[NR_FIELDS];	/* NULL for a gap: a file that could not be read */
 };
 
 struct pools {
@@ -74,17 +97,27 @@ struct pools {
 	int count;
 };
 
-void *allocated(void *memory);
-int pool_open(const char *name);
-char *field_read(int dir, enum field_id id);
-void pool_fail(const char *name, const char *file, int error);
+struct pool pool_open(const char *name);
+bool pool_is_gone(const struct pool *pool);
 void pool_check_present(const struct pool *pool);
+bool pool_await_file(struct pool *pool, bool *hopeless);
+char *field_read(struct pool *pool, enum field_id id);
+void pool_free(struct pool *pool);
 struct pools pools_read(char *const *names, int count);
 void pools_free(struct pools *pools);
 
-static inline unsigned long long number(const struct pool *pool, enum field_id id)
+/* What stands for a gap in text. */
+#define UNKNOWN "?"
+
+static inline const char *value_text(const struct pool *pool, enum field_id id)
 {
-	return strtoull(pool->values[id], NULL, 10);
+	return pool->values[id] ?: UNKNOWN;
+}
+
+/* NaN for a gap, and so for whatever is computed from it. */
+static inline long double number(const struct pool *pool, enum field_id id)
+{
+	return pool->values[id] ? strtold(pool->values[id], NULL) : NAN;
 }
 
 /* histogram.c */
@@ -102,8 +135,7 @@ struct histogram {
 
 extern const char *const interval_names[NR_INTERVALS];
 
-int histograms_read(const char *pool, struct histogram histograms[NR_INTERVALS]);
-const char *histograms_excuse(int error);
+const char *histograms_read(struct pool *pool, struct histogram histograms[NR_INTERVALS]);
 void histogram_draw(const struct histogram *histogram, int width);
 
 /* The last bucket has no end. */

@@ -27,10 +27,10 @@ static const char help[] =
 "  -V, --version           print the version\n"
 "\n"
 "Keys: core_threads, max_threads, queue_capacity, keep_alive_ms, growth,\n"
-"stall_timeout_ms, nice, cpumask. For example:\n"
+"stall_timeout_ms, nice, cpulist. For example:\n"
 "  kpoolctl set mypool core_threads=8 max_threads=32 growth=queue-first\n"
 "\n"
-"Exit status: 0 success, 1 bad value or other failure, 2 bad usage,\n"
+"Exit status: 0 success, 1 bad value, bad file or other failure, 2 bad usage,\n"
 "3 module not loaded, 4 pool unknown or vanished, 5 permission denied.\n";
 
 static const struct command {
@@ -46,12 +46,12 @@ static const struct command {
 	{ "metrics",	run_metrics,	0, INT_MAX,	"[POOL]..." },
 };
 
-/* A full disk must not pass for success. */
+/* Neither a full disk nor a file that could not be read must pass for success. */
 static void finish(void)
 {
 	if (fflush(stdout) || ferror(stdout))
 		err(EXIT_FAILURE, "cannot write the output");
-	exit(EXIT_SUCCESS);
+	exit(fault_status());
 }
 
 static int parse_interval(const char *text)
@@ -60,7 +60,7 @@ static int parse_interval(const char *text)
 	double seconds = strtod(text, &end);
 
 	if (*end || !(seconds >= SHORTEST_INTERVAL && seconds <= LONGEST_INTERVAL))
-		errx(EXIT_USAGE, "bad interval '%s': must be %g to %g seconds", text,
+		errx(EXIT_USAGE, "bad interval '%s': must be %g to %g seconds", printable(text),
 		     SHORTEST_INTERVAL, LONGEST_INTERVAL);
 	return seconds * 1000;
 }
@@ -71,7 +71,7 @@ static long parse_count(const char *text)
 	long count = strtol(text, &end, 10);
 
 	if (*end || count < 1)
-		errx(EXIT_USAGE, "bad count '%s': must be 1 or more", text);
+		errx(EXIT_USAGE, "bad count '%s': must be 1 or more", printable(text));
 	return count;
 }
 
@@ -117,7 +117,7 @@ static const struct command *find_command(const char *name)
 	for (int i = 0; i < LENGTH(commands); i++)
 		if (!strcmp(commands[i].name, name))
 			return &commands[i];
-	errx(EXIT_USAGE, "there is no command '%s'; try 'kpoolctl --help'", name);
+	errx(EXIT_USAGE, "there is no command '%s'; try 'kpoolctl --help'", printable(name));
 }
 
 int main(int argc, char **argv)
@@ -125,6 +125,8 @@ int main(int argc, char **argv)
 	const struct command *command;
 	struct options options = {};
 
+	for (int i = 1; i < argc; i++)
+		argv[i] = trim(argv[i]);
 	parse_options(&options, argc, argv);
 	if (optind >= argc) {
 		fputs(help, stderr);

@@ -40,9 +40,9 @@ static void print_number_field(const char *name, const struct pool *pool, enum f
 {
 	print_series(name, "", pool, NULL, NULL);
 	if (fields[id].unit == MILLISECONDS)
-		printf("%.3f\n", number(pool, id) / 1e3);
+		printf("%.3Lf\n", number(pool, id) / 1e3);
 	else if (fields[id].unit == MICROSECONDS)
-		printf("%.6f\n", number(pool, id) / 1e6);
+		printf("%.6Lf\n", number(pool, id) / 1e6);
 	else
 		puts(strcmp(pool->values[id], "unbounded") ? pool->values[id] : "+Inf");
 }
@@ -58,6 +58,8 @@ static void print_field(const struct pools *pools, enum field_id id)
 		 is_time ? "_seconds" : "", id >= FIRST_COUNTER ? "_total" : "");
 	print_family(name, id >= FIRST_COUNTER ? "counter" : "gauge", field->help);
 	for (int i = 0; i < pools->count; i++) {
+		if (!pools->at[i].values[id])
+			continue;
 		if (field->unit == TEXT)
 			print_text_field(name, &pools->at[i], id);
 		else
@@ -83,35 +85,43 @@ static void print_histogram(const char *name, const struct pool *pool,
 	printf("%llu\n", histogram->total);
 }
 
-static void print_interval(const struct pools *pools, enum interval interval)
+struct times {
+	const char *excuse;	/* for having no histograms */
+	struct histogram histograms[NR_INTERVALS];
+};
+
+static void print_interval(const struct pools *pools, const struct times *times,
+			   enum interval interval)
 {
 	static const char *const help[NR_INTERVALS] = {
 		[WAIT_TIME]	= "Time from acceptance to the start; sampled under load",
 		[RUN_TIME]	= "Time inside a task; sampled under load",
 	};
-	struct histogram histograms[NR_INTERVALS];
 	char name[CELL_SIZE];
 
 	snprintf(name, sizeof(name), "kpool_%s_seconds", interval_names[interval]);
 	print_family(name, "histogram", help[interval]);
 	for (int i = 0; i < pools->count; i++) {
 		const struct pool *pool = &pools->at[i];
-		int error = histograms_read(pool->name, histograms);
 
-		if (error)
-			printf("# None for %s: %s.\n", pool->name, histograms_excuse(error));
+		if (times[i].excuse)
+			printf("# None for %s: %s.\n", pool->name, times[i].excuse);
 		else
-			print_histogram(name, pool, &histograms[interval]);
+			print_histogram(name, pool, &times[i].histograms[interval]);
 	}
 }
 
 void run_metrics(const struct options *options)
 {
 	struct pools pools = pools_read(options->args, options->nr_args);
+	struct times *times = allocated(calloc(pools.count + 1, sizeof(*times)));
 
+	for (int i = 0; i < pools.count; i++)
+		times[i].excuse = histograms_read(&pools.at[i], times[i].histograms);
 	for (int id = 0; id < NR_FIELDS; id++)
 		print_field(&pools, id);
 	for (int interval = 0; interval < NR_INTERVALS; interval++)
-		print_interval(&pools, interval);
+		print_interval(&pools, times, interval);
+	free(times);
 	pools_free(&pools);
 }

@@ -60,7 +60,7 @@ static void show_section(const char *title, const struct pool *pool, int first, 
 	int value_width = 0, columns, lines;
 
 	for (int id = first; id < end; id++)
-		value_width = MAX(value_width, (int)strlen(pool->values[id]));
+		value_width = MAX(value_width, (int)strlen(value_text(pool, id)));
 	value_width = MAX(value_width, (int)strlen("discard-oldest"));
 	columns = MAX(1, MIN(width, PAGE_WIDTH) / (NAME_WIDTH + value_width + 3));
 	lines = howmany(end - first, columns);
@@ -69,23 +69,24 @@ static void show_section(const char *title, const struct pool *pool, int first, 
 	for (int line = 0; line < lines; line++) {
 		for (int id = first + line; id < end; id += lines)
 			printf("  %-*s %-*s", NAME_WIDTH, fields[id].name,
-			       id + lines < end ? value_width : 0, pool->values[id]);
+			       id + lines < end ? value_width : 0, value_text(pool, id));
 		putchar('\n');
 	}
 }
 
-static void show_as_text(const struct pool *pool)
+static void show_as_text(struct pool *pool)
 {
 	struct histogram histograms[NR_INTERVALS];
-	int error = histograms_read(pool->name, histograms), width, height;
+	const char *excuse = histograms_read(pool, histograms);
+	int width, height;
 
 	terminal_size(&width, &height);
 	printf("Pool %s\n", pool->name);
 	show_section("Settings", pool, 0, FIRST_READING, width);
 	show_section("Now", pool, FIRST_READING, FIRST_COUNTER, width);
 	show_section("Totals", pool, FIRST_COUNTER, NR_FIELDS, width);
-	if (error) {
-		printf("\nNo histograms: %s.\n", histograms_excuse(error));
+	if (excuse) {
+		printf("\nNo histograms: %s.\n", excuse);
 		return;
 	}
 	for (int i = 0; i < NR_INTERVALS; i++) {
@@ -114,16 +115,16 @@ static void histogram_as_json(const struct histogram *histogram)
 	printf("]}");
 }
 
-static void show_as_json(const struct pool *pool)
+static void show_as_json(struct pool *pool)
 {
 	struct histogram histograms[NR_INTERVALS];
-	int error = histograms_read(pool->name, histograms);
+	const char *excuse = histograms_read(pool, histograms);
 
 	putchar('{');
 	print_json_members(pool);
 	for (int i = 0; i < NR_INTERVALS; i++) {
 		printf(",\"%s_histogram\":", interval_names[i]);
-		if (error)
+		if (excuse)
 			printf("null");
 		else
 			histogram_as_json(&histograms[i]);

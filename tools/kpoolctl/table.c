@@ -23,7 +23,7 @@ static const char *cell_text(char *cell, const struct column *column, const stru
 		return format_time(cell, number(row->pool, id) *
 					 (fields[id].unit == MILLISECONDS ? 1e6 : 1e3));
 	default:
-		return row->pool->values[id];
+		return value_text(row->pool, id);
 	}
 }
 

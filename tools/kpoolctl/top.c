@@ -2,6 +2,7 @@
 /* The top command: one screen that is redrawn, or for a pipe one report after another. */
 #include "kpoolctl.h"
 
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/param.h>
@@ -19,17 +20,18 @@ static const struct column top_columns[] = {
 	{ "HEALTH",	HEALTH,		AS_READ, 0 },
 	{ "THREADS",	THREADS,	AS_READ, 3 },
 	{ "MAX",	MAX_THREADS,	AS_READ, 5 },
-	{ "ACTIVE",	ACTIVE,		AS_READ, 7 },
+	{ "ACTIVE",	ACTIVE,		AS_READ, 8 },
 	{ "QUEUED",	QUEUED,		AMOUNT,	 0 },
-	{ "CAPACITY",	QUEUE_CAPACITY,	AS_READ, 10 },
-	{ "SUBMIT/s",	SUBMITTED,	RATE,	 6 },
+	{ "CAPACITY",	QUEUE_CAPACITY,	AS_READ, 11 },
+	{ "SUBMIT/s",	SUBMITTED,	RATE,	 7 },
 	{ "DONE/s",	COMPLETED,	RATE,	 1 },
 	{ "REJECT/s",	REJECTED,	RATE,	 2 },
 	{ "OLDEST",	OLDEST_WAIT_MS,	TIME,	 4 },
-	{ "WAIT-P50",	WAIT_P50_US,	TIME,	 12 },
-	{ "WAIT-P99",	WAIT_P99_US,	TIME,	 8 },
-	{ "RUN-P50",	RUN_P50_US,	TIME,	 11 },
-	{ "RUN-P99",	RUN_P99_US,	TIME,	 9 },
+	{ "OLDEST-RUN",	OLDEST_RUN_MS,	TIME,	 6 },
+	{ "WAIT-P50",	WAIT_P50_US,	TIME,	 13 },
+	{ "WAIT-P99",	WAIT_P99_US,	TIME,	 9 },
+	{ "RUN-P50",	RUN_P50_US,	TIME,	 12 },
+	{ "RUN-P99",	RUN_P99_US,	TIME,	 10 },
 };
 
 struct sample {
@@ -66,6 +68,9 @@ static int urgency(const struct row *row)
 {
 	bool in_use = number(row->pool, IN_FLIGHT) || row->rates[SUBMITTED];
 
+	/* Nothing says that it is well, and it must not scroll off the screen. */
+	if (!row->pool->values[HEALTH])
+		return SHRT_MAX;
 	return 2 * word_index(HEALTH, row->pool->values[HEALTH]) + in_use;
 }
 
@@ -110,27 +115,43 @@ static void print_json(const struct sample *sample)
 		printf("%s{", i ? "," : "");
 		print_json_members(row->pool);
 		printf(",\"per_second\":");
-		for (int id = FIRST_COUNTER; row->has_rates && id < NR_FIELDS; id++)
-			printf("%c\"%s\":%.2f", id == FIRST_COUNTER ? '{' : ',', fields[id].name,
-			       row->rates[id]);
+		for (int id = FIRST_COUNTER; row->has_rates && id < NR_FIELDS; id++) {
+			printf("%c\"%s\":", id == FIRST_COUNTER ? '{' : ',', fields[id].name);
+			if (isnan(row->rates[id]))
+				printf("null");
+			else
+				printf("%.2f", row->rates[id]);
+		}
 		printf("%s}", row->has_rates ? "}" : "null");
 	}
 	puts("]");
 }
 
+static const char *format_total(char cell[CELL_SIZE], const struct pools *pools, enum field_id id)
+{
+	long double total = 0;
+
+	for (int i = 0; i < pools->count; i++)
+		total += number(&pools->at[i], id);
+	snprintf(cell, CELL_SIZE, "%.0Lf", total);
+	return isnan(total) ? UNKNOWN : cell;
+}
+
 static void print_summary(const struct pools *pools, int width, bool live)
 {
-	unsigned long long threads = 0, queued = 0;
+	char clock[16], threads[CELL_SIZE], queued[CELL_SIZE], gaps[CELL_SIZE] = "", line[320];
 	time_t seconds = time(NULL);
-	char clock[16], line[160];
+	int incomplete = 0;
 
-	for (int i = 0; i < pools->count; i++) {
-		threads += number(&pools->at[i], THREADS);
-		queued += number(&pools->at[i], QUEUED);
-	}
+	/* The next screen wipes out the message about a file. */
+	for (int i = 0; i < pools->count; i++)
+		incomplete += pools->at[i].has_gaps;
+	if (incomplete)
+		snprintf(gaps, sizeof(gaps), "  with bad files %d", incomplete);
 	strftime(clock, sizeof(clock), "%T", localtime(&seconds));
-	snprintf(line, sizeof(line), "%s  pools %d  threads %llu  queued %llu%s", clock,
-		 pools->count, threads, queued, live ? "  (q quits)" : "");
+	snprintf(line, sizeof(line), "%s  pools %d%s  threads %s  queued %s%s", clock, pools->count,
+		 gaps, format_total(threads, pools, THREADS), format_total(queued, pools, QUEUED),
+		 live ? "  (q quits)" : "");
 	/* Whole items go, since half of a number would be a wrong one. */
 	while ((int)strlen(line) > width && strstr(line, "  ")) {
 		char *gap = line + strlen(line) - 2;
@@ -258,5 +279,7 @@ void run_top(const struct options *options)
 		else
 			print_text(&sample, live);
 	}
+	if (live && !fflush(stdout))
+		faults_retell();
 	sample_free(&sample);
 }
