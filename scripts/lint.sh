@@ -29,14 +29,19 @@ scripts() {
 }
 
 check_checkpatch() {
-	local header=include/linux/kpool.h checkpatch
+	local header=include/linux/kpool.h stand_ins=^tests/sim/kernel/ checkpatch defines
 
 	scripts/need.sh perl:pod2man
 	checkpatch=("$(scripts/cache.sh source-6.12)/source/scripts/checkpatch.pl"
 		    --strict --no-tree --terse --show-types --file)
-	c_files | grep -vx $header | xargs -P "$(nproc)" -n 4 "${checkpatch[@]}"
+	c_files | grep -vx $header | grep -v $stand_ins | xargs -P "$(nproc)" -n 4 "${checkpatch[@]}"
 	# A preset gives one argument to two fields, and an initialiser can have no variable.
 	"${checkpatch[@]}" --ignore MACRO_ARG_REUSE $header
+	# The simulator's headers define what checkpatch tells everybody else to use.
+	defines=CAMELCASE,COMPLEX_MACRO,DATA_RACE,FUNCTION_ARGUMENTS,IS_ENABLED_CONFIG,MEMORY_BARRIER
+	defines+=,MACRO_ARG_PRECEDENCE,MACRO_ARG_REUSE,MACRO_ARG_UNUSED,NEW_TYPEDEFS
+	defines+=,PREFER_DEFINED_ATTRIBUTE_MACRO
+	c_files | grep $stand_ins | xargs "${checkpatch[@]}" --ignore $defines
 }
 
 check_kernel-doc() {

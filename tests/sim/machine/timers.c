@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Timers, high-resolution timers and interrupt work, all as events. */
+#include "machine.h"
+
+static void wait_for_function(struct sim_event *event)
+{
+	while (sim_event_cpu(event) >= 0) {
+		sim_check(sim_event_cpu(event) != current->cpu || preemptible(),
+			  "a timer is awaited by what has interrupted it, or by itself");
+		cpu_relax();
+	}
+}
+
+static void fire_timer(struct sim_event *event)
+{
+	struct timer_list *timer = container_of(event, struct timer_list, event);
+
+	timer->function(timer);
+}
+
+void timer_setup(struct timer_list *timer, void (*function)(struct timer_list *timer),
+		 unsigned int flags)
+{
+	*timer = (struct timer_list){
+		.event		= { .level = SIM_SOFT, .fire = fire_timer },
+		.function	= function,
+	};
+}
+
+static int start_timer(struct timer_list *timer, unsigned long expires, bool only_sooner)
+{
+	bool pending;
+
+	sim_step("start a timer");
+	pending = sim_event_pending(&timer->event);
+	if (timer->shut_down || (pending && only_sooner && time_after_eq(expires, timer->expires)))
+		return pending;
+	timer->expires = expires;
+	/* A timer that is due already waits for the next tick. */
+	sim_event_start(&timer->event, sim_time_of_jiffy(time_after(expires, jiffies) ? expires :
+							 jiffies + 1));
+	return pending;
+}
+
+int mod_timer(struct timer_list *timer, unsigned long expires)
+{
+	return start_timer(timer, expires, false);
+}
+
+int timer_reduce(struct timer_list *timer, unsigned long expires)
+{
+	return start_timer(timer, expires, true);
+}
+
+int timer_delete(struct timer_list *timer)
+{
+	sim_step("stop a timer");
+	return sim_event_cancel(&timer->event);
+}
+
+int timer_delete_sync(struct timer_list *timer)
+{
+	sim_check(!in_hardirq(), "a hard interrupt waits for a timer");
+	sim_step("stop a timer");
+	wait_for_function(&timer->event);
+	return sim_event_cancel(&timer->event);
+}
+
+int timer_shutdown_sync(struct timer_list *timer)
+{
+	int pending = timer_delete_sync(timer);
+
+	timer->shut_down = true;
+	return pending;
+}
+
+static void fire_hrtimer(struct sim_event *event)
+{
+	struct hrtimer *timer = container_of(event, struct hrtimer, event);
+
+	if (timer->function(timer) == HRTIMER_RESTART && !sim_event_pending(event))
+		sim_event_start(event, event->when);
+}
+
+void hrtimer_setup(struct hrtimer *timer, enum hrtimer_restart (*function)(struct hrtimer *timer),
+		   clockid_t clock, enum hrtimer_mode mode)
+{
+	bool hard = !sim_preempt_rt || mode >= HRTIMER_MODE_ABS_HARD;
+
+	*timer = (struct hrtimer){
+		.event		= { .level = hard ? SIM_HARD : SIM_SOFT, .fire = fire_hrtimer },
+		.function	= function,
+	};
+}
+
+void hrtimer_start(struct hrtimer *timer, ktime_t time, enum hrtimer_mode mode)
+{
+	sim_step("start an hrtimer");
+	sim_event_start(&timer->event, mode & HRTIMER_MODE_REL ? sim_now + time : time);
+}
+
+int hrtimer_try_to_cancel(struct hrtimer *timer)
+{
+	sim_step("stop an hrtimer");
+	return sim_event_cpu(&timer->event) >= 0 ? -1 : sim_event_cancel(&timer->event);
+}
+
+int hrtimer_cancel(struct hrtimer *timer)
+{
+	sim_step("stop an hrtimer");
+	wait_for_function(&timer->event);
+	return sim_event_cancel(&timer->event);
+}
+
+static void fire_irq_work(struct sim_event *event)
+{
+	struct irq_work *work = container_of(event, struct irq_work, event);
+
+	work->function(work);
+	/* Linux marks the work as done afterwards, so it must still be there. */
+	sim_check(work->function, "interrupt work is gone before its end");
+}
+
+void init_irq_work(struct irq_work *work, void (*function)(struct irq_work *work))
+{
+	*work = (struct irq_work){
+		.event		= { .level = sim_preempt_rt ? SIM_THREAD : SIM_HARD,
+				    .fire = fire_irq_work },
+		.function	= function,
+	};
+}
+
+bool irq_work_queue(struct irq_work *work)
+{
+	sim_step("queue interrupt work");
+	if (sim_event_pending(&work->event))
+		return false;
+	sim_event_raise(&work->event, max(current->cpu, 0));
+	return true;
+}
+
+void irq_work_sync(struct irq_work *work)
+{
+	might_sleep();
+	while (sim_event_pending(&work->event) || sim_event_cpu(&work->event) >= 0)
+		cpu_relax();
+}

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Prints the ledger after a failure. */
+#include <stdio.h>
+
+#include "program.h"
+
+#define MAX_TICKETS	8
+
+static void describe_ticket(const struct ticket *ticket)
+{
+	static const char *const stages[] = { "waiting", "taken", "begun", "ended" };
+
+	printf("    job %u is %s%s%s%s%s%s%s\n", ticket->job->id, stages[ticket->stage],
+	       ticket->timed ? ", a timer" : "", ticket->period ? ", periodic" : "",
+	       ticket->moved ? ", moved" : "", ticket->forced ? ", forced" : "",
+	       ticket->resubmit ? ", a resubmit" : "", ticket->group ? ", in a group" : "");
+}
+
+static void describe_pool(const struct pool *pool)
+{
+	const struct kpool_stats *stats = &pool->last_stats;
+	unsigned int room = MAX_TICKETS;
+	struct ticket *ticket;
+
+	printf("  %s%s%s%s%s%s: core %lu-%lu, max %lu-%lu, capacity %lu-%lu, %lu in flight\n",
+	       pool->name, pool->config.ordered ? ", ordered" : "",
+	       pool->config.priority_queue ? ", by priority" : "",
+	       pool->ever_queue_first ? ", queue-first" : "",
+	       pool->config.freezable ? ", freezable" : "",
+	       pool->stopping ? ", stopped" : pool->closing ? ", shut down" : "", pool->core.low,
+	       pool->core.high, pool->max.low, pool->max.high, pool->capacity.low,
+	       pool->capacity.high, pool->nr_open);
+	printf("    last seen: threads %u, starting %u, active %u, promised %lu, queued %lu\n",
+	       stats->threads, stats->starting, stats->active, stats->promised, stats->queued);
+	list_for_each_entry(ticket, &pool->tickets, in_pool)
+		if (room && room--)
+			describe_ticket(ticket);
+}
+
+void describe_pools(void)
+{
+	for (unsigned int i = 0; i < world.nr_pools; i++)
+		if (!world.pools[i]->gone)
+			describe_pool(world.pools[i]);
+}

@@ -1,0 +1,364 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Follows each accepted submit to its one outcome. The submit tracepoint opens
+ * a ticket, the store that turns kpool_task_pending() false takes it, and the
+ * outcome tracepoint closes it. So each is seen at the instant when it happens.
+ */
+#include "program.h"
+
+#include <trace/events/kpool.h>
+
+struct pool *pool_named(const char *name)
+{
+	unsigned int index = 0;
+
+	while (*++name >= '0' && *name <= '9')
+		index = 10 * index + *name - '0';
+	return world.pools[index];
+}
+
+/* A ticket of @job that is no longer waiting and not yet closed, in @pool or in any. */
+struct ticket *outcome_under_way(const struct job *job, const struct pool *pool)
+{
+	struct ticket *ticket;
+
+	list_for_each_entry(ticket, &job->tickets, in_job)
+		if (ticket->stage != WAITING && (!pool || ticket->pool == pool))
+			return ticket;
+	return NULL;
+}
+
+void note_if_full(struct pool *pool)
+{
+	if (pool->nr_open >= pool->max.low + pool->capacity.low)
+		pool->full_at = next_moment();
+}
+
+static void place(struct ticket *ticket)
+{
+	if (!ticket->pool->nr_placed)
+		ticket->pool->empty_at = next_moment();
+	ticket->pool->nr_placed += !ticket->placed;
+	ticket->placed = true;
+}
+
+void unplace(struct ticket *ticket)
+{
+	ticket->pool->nr_placed -= ticket->placed;
+	ticket->placed = false;
+}
+
+static void close_ticket(struct ticket *ticket)
+{
+	struct pool *pool = ticket->pool;
+
+	note_if_full(pool);
+	unplace(ticket);
+	ticket->stage = CLOSED;
+	ticket->job->closed_at = next_moment();
+	list_del(&ticket->in_pool);
+	list_del(&ticket->in_job);
+	pool->nr_open--;
+	pool->outcomes[ticket->outcome]++;
+	pool->quiet_since = NEVER;
+	pool->longest_wait = max(pool->longest_wait, sim_now - ticket->since);
+	if (ticket->outcome == COMPLETED && pool->asked_since) {
+		pool->longest_wait = max(pool->longest_wait, sim_now - pool->asked_since);
+		pool->asked_since = 0;
+	}
+}
+
+static bool is_plain(const struct ticket *ticket)
+{
+	return !ticket->timed && !ticket->moved && !(ticket->group && ticket->group->cancelling);
+}
+
+/* Should @earlier, which is still waiting, have started before @ticket? */
+static bool goes_first(const struct ticket *earlier, const struct ticket *ticket)
+{
+	const struct pool *pool = ticket->pool;
+
+	if (pool->config.ordered)
+		return is_plain(earlier);
+	/* Under queue-first growth, a task that adds a thread passes the queue. */
+	if (pool->ever_queue_first || !is_plain(earlier) || earlier->resubmit || ticket->resubmit ||
+	    ticket->timed || ticket->moved)
+		return false;
+	return !pool->config.priority_queue ||
+	       (earlier->job->priority >= ticket->job->priority && ticket->job->priority >= 0);
+}
+
+static bool jumps_the_queue(const struct ticket *ticket)
+{
+	struct ticket *earlier;
+
+	list_for_each_entry(earlier, &ticket->pool->tickets, in_pool) {
+		if (earlier == ticket)
+			break;
+		if (earlier->stage == WAITING && goes_first(earlier, ticket))
+			return true;
+	}
+	return false;
+}
+
+static const char *why_not_run(const struct ticket *ticket, bool by_worker)
+{
+	const struct pool *pool = ticket->pool;
+
+	if (pool->stopped)
+		return "after kpool_shutdown_now()";
+	if (ticket->group && ticket->group->cancelled)
+		return "in a cancelled group";
+	if (pool->config.freezable && world.frozen)
+		return "while the system is frozen";
+	if (sim_now < ticket->not_before && (pool->config.on_drop || !pool->closing))
+		return "before it is due";
+	if (by_worker && !pool->drops_put_off && jumps_the_queue(ticket))
+		return "out of turn";
+	return NULL;
+}
+
+static void take(struct ticket *ticket)
+{
+	struct actor *actor = me();
+	struct frame *call = actor->top;
+	struct job *job = ticket->job;
+	struct ticket *other;
+
+	sim_note("takes job %u from %s", job->id, ticket->pool->name);
+	list_for_each_entry(other, &job->tickets, in_job)
+		if (other->pool == ticket->pool && (other->stage == TAKEN || other->stage == BEGUN))
+			ticket->beside = true;
+	ticket->pool->quiet_since = NEVER;
+	ticket->must_not_run = why_not_run(ticket, !call);
+	ticket->stage = TAKEN;
+	ticket->taker = actor;
+	ticket->taken_at = next_moment();
+	job->left_at = ticket->taken_at;
+	job->waiting = NULL;
+	if (!call && actor->worker_of) {
+		place(ticket);
+		return;
+	}
+
+	unplace(ticket);
+	if (call && (call->kind == SUBMIT || call->kind == SUBMIT_WAIT))
+		actor->overfull = NULL;
+	if (!call || !call->silent)
+		return;
+
+	/* It is cancelled, and no callback will say so. */
+	sim_check(call->job == job || (call->group && call->group == ticket->group),
+		  "a cancel removes job %u, which it was not asked to", job->id);
+	call->removed++;
+	ticket->outcome = CANCELLED;
+	if (ticket->group)
+		ticket->group->lost_one = true;
+	end_outcome(ticket);
+}
+
+void program_stored(const void *address)
+{
+	struct job *job;
+
+	if ((uintptr_t)address - SIM_CELLS >= NR_CELLS * CELL_SIZE)
+		return;
+	job = job_of((void *)address);
+	if (job && job->waiting && !quietly(kpool_task_pending(&job->timer->task)))
+		take(job->waiting);
+}
+
+static struct ticket *open_ticket(struct pool *pool, struct job *job)
+{
+	struct ticket *ticket = sim_alloc(sizeof(*ticket));
+
+	sim_note("%s accepts job %u", pool->name, job->id);
+	ticket->job = job;
+	ticket->pool = pool;
+	ticket->accepted_at = next_moment();
+	ticket->since = sim_now;
+	ticket->resubmit = outcome_under_way(job, pool);
+	list_add_tail(&ticket->in_pool, &pool->tickets);
+	list_add_tail(&ticket->in_job, &job->tickets);
+	job->waiting = ticket;
+	job->last_pool = pool;
+	pool->asked_since = pool->asked_since ?: sim_now;
+	pool->nr_open++;
+	pool->submitted++;
+	pool->quiet_since = NEVER;
+	world.nr_tickets++;
+	return ticket;
+}
+
+static void lose_track_of_time(struct ticket *ticket)
+{
+	ticket->moved = true;
+	ticket->not_before = 0;
+	ticket->due_by = NEVER;
+	unplace(ticket);
+}
+
+/* A reschedule or a flush of the job may change when it is due, at any step until it returns. */
+void begin_move(struct job *job)
+{
+	job->movers++;
+	job->moved_at = next_moment();
+	if (job->waiting)
+		lose_track_of_time(job->waiting);
+}
+
+void end_move(struct job *job)
+{
+	job->movers--;
+	job->moved_at = next_moment();
+}
+
+static void accept_next_period(struct pool *pool, struct ticket *last)
+{
+	struct ticket *ticket;
+
+	sim_check(last->period && last->pool == pool && !me()->top,
+		  "job %u is accepted while it is waiting", last->job->id);
+	take(last);
+	ticket = open_ticket(pool, last->job);
+	ticket->timed = true;
+	ticket->repeat = true;
+	ticket->period = last->period;
+	ticket->fixed_rate = last->fixed_rate;
+	ticket->not_before = NEVER;
+	ticket->due_by = NEVER;
+	if (last->job->movers)
+		lose_track_of_time(ticket);
+}
+
+/* Our own submit, or else that of a sleeper to whom we have given room. */
+static struct offer *find_offer(struct pool *pool, struct job *job)
+{
+	struct frame *call = me()->top;
+	struct offer *offer;
+
+	for (unsigned int i = 0; call && call->pool == pool && i < call->nr_offers; i++)
+		if (call->offers[i].job == job && !call->offers[i].ticket)
+			return &call->offers[i];
+	list_for_each_entry(offer, &job->offers, node)
+		if (offer->pool == pool && !offer->ticket)
+			return offer;
+	sim_fail("%s accepts job %u, which nobody is submitting", pool->name, job->id);
+}
+
+static void check_may_accept(const struct pool *pool, const struct offer *offer)
+{
+	struct frame *call;
+
+	sim_check(!pool->closed, "a task is accepted after shutdown");
+	sim_check(!offer->group || !offer->group->cancelled, "a cancelled group takes a member");
+	if (!offer->job->cancellers)
+		return;
+	list_for_each_entry(call, &world.calls, node)
+		sim_check(call->kind != CANCEL_SYNC || call->job != offer->job || !is_asleep(call),
+			  "job %u is accepted during its kpool_cancel_sync()", offer->job->id);
+}
+
+static void count_against_bound(struct ticket *ticket)
+{
+	struct pool *pool = ticket->pool;
+	struct ticket *other;
+
+	/* It has the place of its own run. */
+	list_for_each_entry(other, &ticket->job->tickets, in_job)
+		if (other->pool == pool && other->taker && other->taker->worker_of == pool &&
+		    other->outcome == COMPLETED)
+			return;
+	if (!is_plain(ticket) || pool->drops_put_off)
+		return;
+	place(ticket);
+	if (pool->nr_placed > pool->max.high + pool->capacity.high && !ticket->forced &&
+	    !world.freezing)
+		me()->overfull = ticket;
+}
+
+void program_kpool_submit(const char *name, const void *task, kpool_fn_t fn)
+{
+	struct pool *pool = pool_named(name);
+	struct job *job = job_of(task);
+	struct ticket *ticket;
+	struct offer *offer;
+
+	if (job->waiting) {
+		accept_next_period(pool, job->waiting);
+		return;
+	}
+	offer = find_offer(pool, job);
+	check_may_accept(pool, offer);
+	ticket = open_ticket(pool, job);
+	offer->ticket = ticket;
+	job->accepted_at = ticket->accepted_at;
+	ticket->group = offer->group;
+	ticket->forced = offer->forced;
+	ticket->timed = offer->timed;
+	ticket->period = offer->period;
+	ticket->fixed_rate = offer->fixed_rate;
+	if (offer->timed) {
+		ticket->not_before = offer->since + offer->delay;
+		ticket->due_by = NEVER;
+	}
+	if (job->movers)
+		lose_track_of_time(ticket);
+	count_against_bound(ticket);
+
+	/* From here on the task may be freed, though its submit has yet to return. */
+	if (list_empty(&job->offers) || (!job->shared && list_is_singular(&job->offers))) {
+		offer->holds_job = false;
+		put_job(job);
+	}
+}
+
+struct ticket *begin_outcome(struct pool *pool, struct job *job, enum outcome outcome)
+{
+	struct ticket *ticket, *found = NULL;
+
+	list_for_each_entry(ticket, &job->tickets, in_job)
+		if (ticket->stage == TAKEN && ticket->pool == pool && ticket->taker == me())
+			found = ticket;
+	sim_check(found, "job %u has an outcome in %s that it is not owed", job->id, pool->name);
+	sim_check(!found->beside || outcome == CANCELLED || outcome == RETURNED,
+		  "job %u runs or is dropped beside itself", job->id);
+	if (outcome == COMPLETED || outcome == CALLER_RAN)
+		sim_check(!found->must_not_run, "job %u starts %s", job->id, found->must_not_run);
+	else if (found->group)
+		found->group->lost_one = true;
+	found->stage = BEGUN;
+	found->outcome = outcome;
+	return found;
+}
+
+void end_outcome(struct ticket *ticket)
+{
+	struct ticket *next = ticket->job->waiting;
+
+	unplace(ticket);
+	ticket->stage = ENDED;
+	sim_check(!me()->ended, "an outcome is never ended");
+	me()->ended = ticket;
+	if (ticket->period && next && next->not_before == NEVER)
+		next->not_before = sim_now + (next->fixed_rate ? 0 : next->period);
+}
+
+void program_kpool_outcome(const char *name, const void *task, kpool_fn_t fn, unsigned int outcome)
+{
+	struct ticket *ticket = me()->ended;
+
+	sim_check(ticket && ticket->pool == pool_named(name) && ticket->outcome == outcome,
+		  "%s ends a submit with outcome %u, which it has not had", name, outcome);
+	me()->ended = NULL;
+	close_ticket(ticket);
+}
+
+void program_unlocked(void)
+{
+	struct actor *actor = current->actor;
+
+	if (actor && actor->overfull)
+		sim_fail("%s holds more than max_threads + queue_capacity tasks",
+			 actor->overfull->pool->name);
+}

@@ -1,0 +1,425 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A random program that uses kpool, and its ledger of what it is owed.
+ *
+ * Threads switch only at steps, so the ledger needs no lock. It orders what it
+ * sees by "moments", which count its own entries. It reads no private field.
+ */
+#ifndef SIM_PROGRAM_H
+#define SIM_PROGRAM_H
+
+#include <linux/kpool.h>
+
+#include "machine.h"
+
+#define NR_PLACES	3	/* pools at one time */
+#define MAX_POOLS	40	/* in one run */
+#define MAX_SHARED	24	/* jobs that anybody may pick */
+#define NR_GROUPS	2	/* of each pool, likewise */
+#define NR_CELLS	4096
+#define CELL_SIZE	256
+
+/*
+ * Waits without a limit go one way only, so that no program deadlocks by its
+ * own fault: a waiter runs in place 0, and waits for the other places.
+ */
+enum role {
+	LEAF,
+	INNER_LEAF,	/* never in place 0 */
+	WAITER,
+};
+
+/* One life of a task, from kpool_timer_init() on. The record outlasts the task. */
+struct job {
+	struct kpool_timer *timer;	/* NULL once it is freed or is another job's */
+	unsigned int id;
+	enum role role;
+	int priority;			/* -1 once it has been changed */
+	ktime_t nap;			/* how long each run sleeps */
+	bool shared;			/* if not, it is freed as soon as that is allowed */
+	unsigned int users;		/* calls and outcomes that keep it alive */
+	unsigned int runs;
+	struct list_head tickets;	/* those that are not closed */
+	struct list_head offers;	/* those that may sleep */
+	struct ticket *waiting;
+	struct pool *last_pool;
+	unsigned int cancellers, movers;
+	u64 accepted_at, left_at, closed_at, cancelled_at, moved_at;
+};
+
+enum stage {
+	WAITING,
+	TAKEN,		/* it is no longer pending, or its next period is */
+	BEGUN,		/* its function or callback has been called */
+	ENDED,		/* and has returned */
+	CLOSED,		/* and the pool has counted it */
+};
+
+enum outcome {
+	COMPLETED,
+	CALLER_RAN,
+	DROPPED,
+	CANCELLED,
+	RETURNED,
+	NR_OUTCOMES,
+};
+
+/* One accepted submit. */
+struct ticket {
+	struct list_head in_pool, in_job;
+	struct job *job;
+	struct pool *pool;
+	struct group *group;
+	enum stage stage;
+	enum outcome outcome;
+	struct actor *taker;
+	u64 accepted_at, taken_at;
+	ktime_t since;
+	ktime_t not_before, due_by;	/* when it falls due is known only this well */
+	ktime_t period;
+	int error;
+	bool fixed_rate, timed, moved, forced;
+	bool repeat;			/* a period other than the first */
+	bool resubmit;			/* its job had not finished in this pool */
+	bool placed;			/* it surely counts against the bound */
+	bool beside;			/* it was taken during another outcome of its job */
+	const char *must_not_run;
+};
+
+/* A submit that has yet to return. */
+struct offer {
+	struct list_head node;
+	struct job *job;
+	struct pool *pool;
+	struct group *group;
+	bool forced, timed, fixed_rate, holds_job;
+	ktime_t delay, period;
+	ktime_t since;
+	struct ticket *earlier;		/* what was waiting when it began */
+	struct ticket *ticket;
+};
+
+struct group {
+	struct kpool_group *kgroup;
+	struct pool *pool;
+	bool cancelling, cancelled;
+	bool lost_one;			/* a member did not run */
+	u64 errors;			/* bit N: a member reported -N */
+};
+
+/* What a setting may have been since it was last known. */
+struct range {
+	unsigned long low, high;
+};
+
+/* A setting that workers take on. It is unknown once two setters have overlapped. */
+struct setting {
+	s64 value;
+	unsigned int setters;
+	bool known, overlap;
+	u64 changed_at;
+};
+
+struct pool {
+	struct kpool *kpool;
+	struct kpool_config config;
+	struct device device;
+	char name[8];
+	unsigned int place;
+	struct group *groups[NR_GROUPS];
+
+	bool created, open;		/* calls from outside may begin while it is open */
+	bool visible, gone;		/* it has its files; its destroy has returned */
+	bool closing, closed;		/* a shutdown has begun, and has returned */
+	bool stopping, stopped;		/* the same for kpool_shutdown_now() */
+	ktime_t closing_since;
+	void *files;
+	unsigned int readers;		/* of its files */
+	struct sim_lock no_readers;
+
+	struct list_head tickets;	/* those that are not closed, oldest first */
+	unsigned long nr_open, nr_placed;
+	u64 submitted, outcomes[NR_OUTCOMES];
+	u64 full_at, empty_at;		/* the last moments when it may have been so */
+	bool drops_put_off;		/* since the last rest; such a task looks like any other */
+	u64 refusals, rooms, refused_at, room_at;
+
+	struct list_head workers;
+	unsigned int nr_workers, nr_data, in_hooks, tuners, most_threads;
+	u64 renewed_at;
+	struct range core, max, capacity;
+	unsigned int least_stall_ms;
+	bool ever_queue_first;
+	struct setting nice, cpus;
+
+	bool spawn_failed;		/* since the last rest */
+	ktime_t spawn_failed_at;
+	struct kpool_stats last_stats;
+	ktime_t longest_wait;
+	ktime_t asked_since;		/* the first submit after the last completed run */
+	ktime_t quiet_since;		/* NEVER if something has happened since the last rest */
+	struct ticket *held_up;		/* by a starved thread, since: */
+	ktime_t held_up_since;
+};
+
+enum kind {
+	/* Calls into kpool. From SUBMIT_WAIT on they may sleep there. */
+	HOLD,		/* any other call, or several */
+	SUBMIT,
+	CANCEL,
+	GROUP_CANCEL,
+	SHUTDOWN,
+	SUBMIT_WAIT,
+	CANCEL_SYNC,
+	FLUSH_TASK,
+	FLUSH,
+	DRAIN,
+	GROUP_WAIT,
+	GROUP_CANCEL_SYNC,
+	AWAIT,
+	CREATE,
+	DESTROY,
+	/* Calls out of it */
+	IN_RUN,
+	IN_DROP,
+	IN_HAND_BACK,
+	IN_CALLBACK,
+};
+
+/* A call that is under way, on the stack of whoever makes it. */
+struct frame {
+	enum kind kind;
+	struct pool *pool;
+	struct job *job;
+	struct group *group;
+	long timeout;
+	unsigned int state;
+	struct offer *offers;
+	unsigned int nr_offers;
+	struct ticket *ticket;		/* whose outcome it is, or that it awaits */
+	bool atomic;			/* it must not sleep */
+	bool silent;			/* a cancel with no callback for what it removes */
+	bool moves;			/* a submit that is a reschedule */
+
+	struct list_head node;
+	struct frame *outer;
+	struct actor *actor;
+	u64 began_at, slept_at;
+	ktime_t began, slept;
+	unsigned long first_jiffy, removed;
+};
+
+/* A thread, or an interrupt. */
+struct actor {
+	struct task_struct *thread;
+	struct frame *top;
+	unsigned int callbacks;		/* among its frames */
+	struct pool *starting;		/* whose task it is about to call */
+	bool impatient;			/* it waits for nothing without a limit */
+
+	/* What it picks in place of a random one */
+	struct pool *pool;
+	struct job *job;
+	struct group *group;
+
+	struct ticket *ended;		/* the pool has yet to count it */
+	struct ticket *overfull;	/* over the bound, unless this hold of the lock drops one */
+
+	/* If it is a worker */
+	struct pool *worker_of;
+	struct list_head node;
+	struct worker_data *data;
+	struct ticket *hooked;
+	bool leaks;
+};
+
+struct worker_data {
+	struct task_struct *thread;
+	u64 built_at;
+};
+
+/* What kind of program a seed stands for. Odds are as in struct sim_habits. */
+struct style {
+	unsigned int nr_places, nr_shared;
+	unsigned int fresh_odds;	/* a submit is of a new job */
+	unsigned int nap_odds;		/* a run sleeps */
+	unsigned int act_odds;		/* a run or callback makes calls */
+	unsigned int self_odds;		/* a run does something to its own task */
+	unsigned int spoil_odds;	/* a run changes its worker's context */
+	unsigned int pause_odds;	/* a thread sleeps between two calls */
+	unsigned int fail_odds, stick_odds;	/* of spawns */
+	ktime_t longest;		/* of naps, delays and timeouts */
+};
+
+struct world {
+	struct style style;
+	u64 moment;
+	long fuel;			/* calls that are left to make */
+	unsigned int nr_actors;		/* threads and interrupts that have yet to end */
+	struct pool *places[NR_PLACES], *pools[MAX_POOLS];
+	unsigned int nr_pools, nr_jobs, nr_started, in_crowds;
+	ktime_t ended;
+	struct job *shared[MAX_SHARED];
+	struct list_head calls;
+	u64 nr_tickets, nr_runs;
+	unsigned int stuck_spawns;
+	ktime_t no_memory_at;		/* the first rest after an allocation failed */
+	ktime_t polling_until;		/* a worker waits a tick for the monitor */
+	bool was_starved;		/* at the last rest */
+	struct setting online;
+	bool freezing, frozen;
+	ktime_t freezing_since, thawed_at;
+	bool calm;			/* spawns no longer fail */
+};
+
+extern struct world world;
+
+#define next_moment()	(++world.moment)
+
+/* For the ledger's own looks at a task or pool, which take no step. */
+#define quietly(expression) ({				\
+	sim.paused++;					\
+	__auto_type quiet_result = (expression);	\
+	sim.paused--;					\
+	quiet_result;					\
+})
+
+/* frames.c */
+struct actor *me(void);
+void enter(struct frame *frame);
+void leave(struct frame *frame);
+struct frame *inside(const struct pool *pool);
+struct frame *own_outcome(const struct job *job);
+bool is_asleep(const struct frame *call);
+bool may_sleep(void);
+bool may_wait_for(const struct pool *pool);
+void choose_wait(struct frame *call, bool may_be_endless);
+bool check_wait_error(const struct frame *call, int err);
+
+/* ledger.c */
+struct pool *pool_named(const char *name);
+struct ticket *begin_outcome(struct pool *pool, struct job *job, enum outcome outcome);
+void end_outcome(struct ticket *ticket);
+void unplace(struct ticket *ticket);
+void note_if_full(struct pool *pool);
+struct ticket *outcome_under_way(const struct job *job, const struct pool *pool);
+void begin_move(struct job *job);
+void end_move(struct job *job);
+
+/* jobs.c */
+struct job *job_of(const struct kpool_task *task);
+struct job *new_job(enum role role);
+struct job *new_job_for(const struct pool *pool);
+struct job *pick_shared_job(void);
+struct job *pick_job_for(const struct pool *pool);
+struct job *reinit_job(struct job *job);
+bool fits(const struct job *job, const struct pool *pool);
+struct job *get_job(struct job *job);
+void put_job(struct job *job);
+void free_cells(void);
+void op_replace_job(void);
+void op_set_priority(void);
+
+/* run.c */
+void task_function(struct kpool_task *task);
+void before_task(struct kpool *kpool, struct kpool_task *task);
+void after_task(struct kpool *kpool, kpool_fn_t fn, int error);
+
+/* callbacks.c */
+enum kpool_reject on_reject(struct kpool *kpool, struct kpool_task *task, bool sleep);
+void on_drop(struct kpool *kpool, struct kpool_task *task, enum kpool_drop_reason why, bool sleep);
+void on_room(struct kpool *kpool);
+void give_back(struct kpool_task *task, void *call);
+int worker_setup(struct kpool *kpool, void **data);
+void worker_teardown(struct kpool *kpool, void *data);
+
+/* submit.c */
+void begin_offer(struct offer *offer);
+void end_offer(struct frame *call, struct offer *offer, int result);
+void submit(struct pool *pool, struct job *job, struct group *group);
+void submit_wait(struct pool *pool, struct job *job, struct group *group);
+void op_submit(void);
+void op_submit_force(void);
+void op_submit_wait(void);
+void op_submit_batch(void);
+
+/* schedule.c */
+void schedule_once(struct pool *pool, struct job *job, struct group *group, ktime_t delay);
+ktime_t pick_delay(void);
+void op_schedule(void);
+void op_schedule_periodic(void);
+void op_reschedule(void);
+void op_timer_remaining(void);
+void op_timer_storm(void);
+
+/* cancel.c */
+void cancel(struct pool *named, struct job *job);
+void cancel_sync(struct pool *named, struct job *job);
+bool has_one_pool(const struct frame *call);
+void op_cancel(void);
+void op_cancel_sync(void);
+void op_flush_task(void);
+void op_flush(void);
+void op_drain(void);
+
+/* groups.c */
+struct group *pick_group(struct pool *pool);
+void op_group_submit(void);
+void op_group_submit_wait(void);
+void op_group_wait(void);
+void op_group_cancel(void);
+void op_scatter(void);
+
+/* pools.c */
+struct pool *pick_pool(void);
+struct pool *create_pool(unsigned int place, bool freezable);
+void destroy_pool(struct pool *pool);
+void op_replace_pool(void);
+void op_shutdown(void);
+void op_await(void);
+void op_misuse(void);
+
+/* tuning.c */
+struct kpool_limits pick_limits(const struct kpool_config *config);
+unsigned long capacity_of(unsigned int queue_capacity);
+void begin_tuning(struct pool *pool, const struct kpool_limits *limits);
+void end_tuning(struct pool *pool);
+void begin_setting(struct setting *setting);
+void end_setting(struct setting *setting, s64 value, bool changed);
+void op_set_limits(void);
+void op_resize(void);
+void op_prestart(void);
+void op_renew(void);
+void op_set_nice(void);
+void op_set_cpumask(void);
+void op_get_stats(void);
+
+/* files.c */
+u64 histogram_total(struct pool *pool, enum kpool_interval interval);
+void op_read_files(void);
+void op_write_file(void);
+
+/* trouble.c */
+void op_interrupt(void);
+void op_signal(void);
+void op_hotplug(void);
+void op_freeze(void);
+
+/* describe.c */
+void describe_pools(void);
+
+/* rest.c and sleepers.c */
+void check_counters(struct pool *pool, const struct kpool_stats *stats);
+void check_sleepers(ktime_t until);
+bool spawns_are_excused(const struct pool *pool, ktime_t until);
+
+/* crowd.c */
+void op_crowd(void);
+
+/* script.c */
+void start_actor(int (*function)(void *data), void *data);
+void act(void);
+void maybe_act(void);
+ktime_t pick_time(void);
+
+#endif /* SIM_PROGRAM_H */

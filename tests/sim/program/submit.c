@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The submit calls, and what each of their results must mean. */
+#include "program.h"
+
+#define MAX_BATCH	150
+
+void begin_offer(struct offer *offer)
+{
+	get_job(offer->job);
+	offer->holds_job = true;
+	offer->since = sim_now;
+	offer->earlier = offer->job->waiting;
+	INIT_LIST_HEAD(&offer->node);
+}
+
+/* Of two sleepers with the same task, the ledger cannot know which one was admitted. */
+static void sort_out_twins(struct offer *offer, int result)
+{
+	struct offer *twin;
+
+	list_for_each_entry(twin, &offer->job->offers, node)
+		if (twin->pool == offer->pool && !offer->ticket == !result &&
+		    !twin->ticket != !result)
+			swap(offer->ticket, twin->ticket);
+}
+
+static bool ran_on_worker_throughout(const struct frame *call, const struct job *job)
+{
+	struct ticket *ticket;
+
+	list_for_each_entry(ticket, &job->tickets, in_job)
+		if (ticket->pool == call->pool && ticket->stage == BEGUN &&
+		    ticket->outcome == COMPLETED && ticket->taken_at < call->began_at)
+			return true;
+	return false;
+}
+
+static void check_refusal(const struct frame *call, const struct offer *offer)
+{
+	struct pool *pool = offer->pool;
+
+	note_if_full(pool);
+	sim_check(!offer->forced, "a forced submit is refused");
+	sim_check(pool->full_at > call->began_at, "%s refuses a task though it is not full",
+		  pool->name);
+	sim_check(!ran_on_worker_throughout(call, offer->job),
+		  "job %u is refused while it runs on a worker", offer->job->id);
+	pool->refused_at = max(pool->refused_at, call->began_at);
+}
+
+static bool was_pending(const struct frame *call, const struct job *job)
+{
+	return job->left_at > call->began_at || quietly(kpool_task_pending(&job->timer->task));
+}
+
+static void check_error(const struct frame *call, const struct offer *offer, int err)
+{
+	const struct job *job = offer->job;
+	bool unchanged = offer->earlier && offer->earlier == job->waiting;
+
+	if (err == -ECANCELED) {
+		sim_check(job->cancellers || job->cancelled_at > call->began_at ||
+			  (offer->group && offer->group->cancelling),
+			  "job %u gets -ECANCELED with no cancel", job->id);
+	} else if (err == -ESHUTDOWN) {
+		sim_check(offer->pool->closing, "a running pool gives -ESHUTDOWN");
+	} else if (err == -EALREADY || err == -EBUSY || (err == KPOOL_MOVED && call->moves)) {
+		sim_check(was_pending(call, job), "job %u gets %d, and was not waiting", job->id,
+			  err);
+		sim_check(!unchanged || (job->waiting->pool == offer->pool) == (err != -EBUSY),
+			  "job %u is said to wait in the wrong pool", job->id);
+	} else {
+		sim_check(err == -EAGAIN ||
+			  (call->kind == SUBMIT_WAIT && check_wait_error(call, err)),
+			  "a submit gives %d", err);
+		sim_check(!unchanged, "job %u gets %d, and was waiting", job->id, err);
+		if (err != -EINTR)
+			check_refusal(call, offer);
+	}
+}
+
+void end_offer(struct frame *call, struct offer *offer, int result)
+{
+	sim_note("the submit of job %u gives %d", offer->job->id, result);
+	if (!list_empty(&offer->node)) {
+		list_del(&offer->node);
+		sort_out_twins(offer, result);
+	}
+	sim_check(!offer->ticket == !!result, "job %u gets %d, and was%s accepted", offer->job->id,
+		  result, offer->ticket ? "" : " not");
+	if (result)
+		check_error(call, offer, result);
+	if (offer->holds_job)
+		put_job(offer->job);
+}
+
+static void submit_now(struct offer offer)
+{
+	struct kpool_task *task = &offer.job->timer->task;
+	struct frame call = {
+		.kind = SUBMIT, .pool = offer.pool, .job = offer.job, .group = offer.group,
+		.offers = &offer, .nr_offers = 1,
+	};
+	int err;
+
+	enter(&call);
+	begin_offer(&offer);
+	if (offer.group)
+		err = kpool_group_submit(offer.group->kgroup, task);
+	else if (offer.forced)
+		err = kpool_submit_force(offer.pool->kpool, task);
+	else
+		err = kpool_submit(offer.pool->kpool, task);
+	end_offer(&call, &offer, err);
+	leave(&call);
+}
+
+void submit(struct pool *pool, struct job *job, struct group *group)
+{
+	submit_now((struct offer){ .pool = pool, .job = job, .group = group });
+}
+
+static int call_submit_wait(const struct frame *call, struct kpool_task *task)
+{
+	struct kpool_group *group = call->group ? call->group->kgroup : NULL;
+	struct kpool *kpool = call->pool->kpool;
+
+	if (call->state == TASK_UNINTERRUPTIBLE)
+		return group ? kpool_group_submit_wait(group, task, call->timeout) :
+			       kpool_submit_wait(kpool, task, call->timeout);
+	return group ? kpool_group_submit_wait_state(group, task, call->timeout, call->state) :
+		       kpool_submit_wait_state(kpool, task, call->timeout, call->state);
+}
+
+void submit_wait(struct pool *pool, struct job *job, struct group *group)
+{
+	struct offer offer = { .pool = pool, .job = job, .group = group };
+	struct offer *twin = list_first_entry_or_null(&job->offers, struct offer, node);
+	struct frame call = {
+		.kind = SUBMIT_WAIT, .pool = pool, .job = job, .group = group,
+		.offers = &offer, .nr_offers = 1,
+	};
+
+	/* Twins must be alike, so that it does not matter which is which. */
+	if (twin && (twin->group != group || !twin->holds_job))
+		return;
+	choose_wait(&call, may_wait_for(pool) || inside(pool));
+	enter(&call);
+	begin_offer(&offer);
+	list_add_tail(&offer.node, &job->offers);
+	end_offer(&call, &offer, call_submit_wait(&call, &job->timer->task));
+	sim_check(!call.slept_at || !inside(pool), "a pool's own task waits for room in it");
+	leave(&call);
+}
+
+void op_submit(void)
+{
+	struct pool *pool = pick_pool();
+
+	if (pool)
+		submit(pool, pick_job_for(pool), NULL);
+}
+
+void op_submit_force(void)
+{
+	struct offer offer = { .pool = pick_pool(), .forced = true };
+
+	if (!offer.pool)
+		return;
+	offer.job = pick_job_for(offer.pool);
+	submit_now(offer);
+}
+
+void op_submit_wait(void)
+{
+	struct pool *pool = pick_pool();
+
+	if (pool)
+		submit_wait(pool, pick_job_for(pool), NULL);
+}
+
+void op_submit_batch(void)
+{
+	unsigned int count = sim_below(sim_one_in(20) ? MAX_BATCH : 8), accepted;
+	struct frame call = { .kind = SUBMIT, .pool = pick_pool(), .nr_offers = count };
+	struct kpool_task *tasks[MAX_BATCH];
+	int results[MAX_BATCH];
+
+	if (!call.pool)
+		return;
+	world.fuel -= count;
+	call.offers = sim_alloc(count * sizeof(*call.offers));
+	enter(&call);
+	for (unsigned int i = 0; i < count; i++) {
+		call.offers[i].pool = call.pool;
+		call.offers[i].job = i == count / 2 ? pick_job_for(call.pool) : new_job(LEAF);
+		begin_offer(&call.offers[i]);
+		tasks[i] = &call.offers[i].job->timer->task;
+	}
+	accepted = kpool_submit_batch(call.pool->kpool, tasks, count, results);
+	for (unsigned int i = 0; i < count; i++) {
+		end_offer(&call, &call.offers[i], results[i]);
+		accepted -= !results[i];
+	}
+	sim_check(!accepted, "a batch miscounts what it accepted");
+	leave(&call);
+}
