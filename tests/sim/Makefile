@@ -5,8 +5,8 @@ TOP := .
 OUT := build/sim
 SIM := tests/sim
 
-# program/files.c stands in for the two that are left out.
-MODULE := $(filter-out %/sysfs.c %/debugfs.c,$(wildcard $(TOP)/src/*.c $(TOP)/src/*/*.c))
+# program/files.c stands in for those that are left out.
+MODULE := $(filter-out %/sysfs.c %/parse.c %/debugfs.c,$(wildcard $(TOP)/src/*.c $(TOP)/src/*/*.c))
 OWN := $(wildcard $(SIM)/*.c $(SIM)/*/*.c)
 OBJECTS := $(MODULE:$(TOP)/%.c=$(OUT)/%.o) $(OWN:%.c=$(OUT)/%.o)
 
