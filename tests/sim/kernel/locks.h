@@ -42,6 +42,16 @@ void mutex_unlock(struct mutex *mutex);
 #define spin_unlock(spin)			sim_spin_unlock(&(spin)->lock, irqs_disabled())
 #define spin_unlock_irqrestore(spin, flags)	sim_spin_unlock(&(spin)->lock, flags)
 
+struct completion {
+	struct sim_lock lock;
+	unsigned int done;
+};
+
+#define DECLARE_COMPLETION(name)	struct completion name
+
+void complete(struct completion *completion);
+void wait_for_completion(struct completion *completion);
+
 struct lock_class_key {
 };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Raw spinlocks, spinlocks, which sleep on PREEMPT_RT, and mutexes. */
+/* Raw spinlocks, spinlocks, which sleep on PREEMPT_RT, mutexes and completions. */
 #include "machine.h"
 
 unsigned int sim_work;
@@ -101,4 +101,20 @@ void mutex_unlock(struct mutex *mutex)
 {
 	release(&mutex->lock);
 	sim_step("unlock a mutex");
+}
+
+void complete(struct completion *completion)
+{
+	sim_step("complete");
+	completion->done++;
+	sim_unblock_all(&completion->lock);
+}
+
+void wait_for_completion(struct completion *completion)
+{
+	might_sleep();
+	sim_step("await a completion");
+	while (!completion->done)
+		sim_block(&completion->lock);
+	completion->done--;
 }
