@@ -10,6 +10,7 @@ void kpool_drop(struct kpool *pool, struct kpool_task *task, enum kpool_drop_rea
 {
 	struct kpool_caller caller = { .run.outcome = KPOOL_DROPPED };
 
+	lockdep_assert_held(&pool->lock);
 	kpool_caller_enter(pool, &caller, task);
 	kpool_dep_callback_begin(pool, kpool_callback_kind(may_sleep));
 	pool->config.on_drop(pool, task, reason, may_sleep);
@@ -23,6 +24,7 @@ void kpool_drop(struct kpool *pool, struct kpool_task *task, enum kpool_drop_rea
  */
 void kpool_drop_later(struct kpool *pool, struct kpool_task *task, enum kpool_drop_reason reason)
 {
+	lockdep_assert_held(&pool->lock);
 	task->flags = KPOOL_FATE(reason);
 	kpool_move(pool, task, KPOOL_NOWHERE, KPOOL_DROPPING);
 	irq_work_queue(&pool->drop_work);
@@ -53,6 +55,7 @@ void kpool_give_back(struct kpool *pool, struct kpool_task *task, enum kpool_out
 {
 	struct kpool_caller caller = { .run.outcome = outcome };
 
+	lockdep_assert_held(&pool->lock);
 	kpool_withdraw(pool, task);
 	kpool_caller_enter(pool, &caller, task);
 	if (give_back)
@@ -65,6 +68,8 @@ void kpool_call_room(struct kpool *pool)
 	__must_hold(&pool->lock)
 {
 	struct kpool_caller *outer = kpool_current_caller(pool);
+
+	lockdep_assert_held(&pool->lock);
 
 	/* Room that the callback itself makes is for the loop below, not for recursion. */
 	if (outer && outer->tells_of_room)

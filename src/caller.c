@@ -44,6 +44,7 @@ static struct rb_node *kpool_caller_from(struct kpool *pool, unsigned long key)
 void kpool_caller_enter(struct kpool *pool, struct kpool_caller *caller, struct kpool_task *task)
 	__releases(&pool->lock)
 {
+	lockdep_assert_held(&pool->lock);
 	caller->context = kpool_context();
 	caller->run.thread = current;
 	caller->run.started = jiffies;
@@ -78,6 +79,7 @@ static struct kpool_caller *kpool_if_own(struct rb_node *node)
 
 struct kpool_caller *kpool_current_caller(struct kpool *pool)
 {
+	lockdep_assert_held(&pool->lock);
 	return kpool_if_own(kpool_caller_from(pool, (unsigned long)current));
 }
 
@@ -89,5 +91,6 @@ struct kpool_caller *kpool_outer_caller(struct kpool_caller *caller)
 /* For a walk that drops the lock. @thread is only a key, and NULL at first. */
 struct kpool_caller *kpool_caller_after(struct kpool *pool, const struct task_struct *thread)
 {
+	lockdep_assert_held(&pool->lock);
 	return kpool_caller_at(kpool_caller_from(pool, (unsigned long)thread + 1));
 }

@@ -60,6 +60,7 @@ void __kpool_settle(struct kpool *pool)
 {
 	bool behind = kpool_fill_threads(pool);
 
+	lockdep_assert_held(&pool->lock);
 	if (unlikely(behind || pool->chores))
 		kpool_do_chores(pool, behind);
 }
@@ -73,6 +74,7 @@ void kpool_unlock_and_wake(struct kpool *pool)
 {
 	struct task_struct *thread = NULL;
 
+	lockdep_assert_held(&pool->lock);
 	if (kpool_can_start(pool)) {
 		if (!pool->idle.waking)
 			thread = kpool_send_wakeup(pool);
@@ -86,7 +88,7 @@ void kpool_unlock_and_wake(struct kpool *pool)
 	 * It also keeps us from being preempted with the only wake-up in hand.
 	 */
 	preempt_disable();
-	raw_spin_unlock_irqrestore(&pool->lock, pool->irq_flags);
+	__kpool_unlock(pool);
 	if (thread)
 		wake_up_process(thread);
 	preempt_enable();
@@ -96,6 +98,7 @@ void kpool_unlock_and_wake(struct kpool *pool)
 void kpool_break(struct kpool *pool)
 	__must_hold(&pool->lock)
 {
+	lockdep_assert_held(&pool->lock);
 	kpool_pin(pool);
 	kpool_commit(pool);
 	kpool_lock(pool);
@@ -106,6 +109,7 @@ void kpool_break(struct kpool *pool)
 void kpool_relax(struct kpool *pool)
 	__must_hold(&pool->lock)
 {
+	lockdep_assert_held(&pool->lock);
 	kpool_pin(pool);
 	kpool_commit(pool);
 	cond_resched();
@@ -117,6 +121,7 @@ void kpool_relax(struct kpool *pool)
 void kpool_settle_fully(struct kpool *pool)
 	__must_hold(&pool->lock)
 {
+	lockdep_assert_held(&pool->lock);
 	kpool_settle(pool);
 	while (pool->later.behind)
 		kpool_relax(pool);

@@ -3,7 +3,7 @@
 #ifndef KPOOL_COMMIT_H
 #define KPOOL_COMMIT_H
 
-#include "pool.h"
+#include "invariants.h"
 
 /* Between two batches, so that interrupts get back on. */
 #define KPOOL_BATCH_PAUSE_NS	(20 * NSEC_PER_USEC)
@@ -29,9 +29,18 @@ static __always_inline void kpool_lock(struct kpool *pool)
 /* Does what follows from a change, or a batch of it. It never drops the lock. */
 static __always_inline void kpool_settle(struct kpool *pool)
 {
+	lockdep_assert_held(&pool->lock);
 	if (unlikely(pool->chores) ||
 	    (pool->load.busy + pool->load.promised < pool->load.threads && pool->load.queued))
 		__kpool_settle(pool);
+}
+
+/* For kpool_commit() alone. */
+static __always_inline void __kpool_unlock(struct kpool *pool)
+	__releases(&pool->lock)
+{
+	kpool_check_invariants(pool);
+	raw_spin_unlock_irqrestore(&pool->lock, pool->irq_flags);
 }
 
 /* Ends every hold of the lock: settles, unlocks, and sends a worker to a promised task. */
@@ -42,17 +51,19 @@ static __always_inline void kpool_commit(struct kpool *pool)
 	if (pool->idle.count && !(pool->idle.waking && pool->later.nudge_at) && pool->load.promised)
 		kpool_unlock_and_wake(pool);
 	else
-		raw_spin_unlock_irqrestore(&pool->lock, pool->irq_flags);
+		__kpool_unlock(pool);
 }
 
 /* Keeps kpool_destroy() waiting while a call goes on without the lock. */
 static inline void kpool_pin(struct kpool *pool)
 {
+	lockdep_assert_held(&pool->lock);
 	pool->pins++;
 }
 
 static inline void kpool_unpin(struct kpool *pool)
 {
+	lockdep_assert_held(&pool->lock);
 	pool->pins--;
 }
 

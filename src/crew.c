@@ -12,6 +12,7 @@
 
 void kpool_add_slots(struct kpool *pool, unsigned int count)
 {
+	lockdep_assert_held(&pool->lock);
 	pool->load.threads += count;
 	pool->crew.unspawned += count;
 	pool->crew.largest = max(pool->crew.largest, pool->load.threads);
@@ -65,6 +66,7 @@ void kpool_settle_slots(struct kpool *pool)
 {
 	struct kpool_crew *crew = &pool->crew;
 
+	lockdep_assert_held(&pool->lock);
 	if (!crew->unspawned && !crew->spawning)
 		return;
 	kpool_release_spare_slots(pool);
@@ -79,6 +81,7 @@ void kpool_settle_slots(struct kpool *pool)
 /* Returns true if the spawner is to make a thread. */
 bool kpool_spawn_begin(struct kpool *pool)
 {
+	lockdep_assert_held(&pool->lock);
 	if (!kpool_wants_thread(pool))
 		return false;
 	pool->crew.unspawned--;
@@ -105,6 +108,7 @@ bool kpool_spawn_end(struct kpool *pool, struct kpool_worker *worker, int err)
 {
 	struct kpool_crew *crew = &pool->crew;
 
+	lockdep_assert_held(&pool->lock);
 	kpool_unsettle(pool);
 	if (!crew->spawning)
 		return false;
@@ -126,12 +130,14 @@ bool kpool_spawn_end(struct kpool *pool, struct kpool_worker *worker, int err)
 /* One thread a turn, so that a pool that wants thousands holds no other up. */
 void kpool_spawn_done(struct kpool *pool)
 {
+	lockdep_assert_held(&pool->lock);
 	pool->crew.requested = false;
 	kpool_unsettle(pool);
 }
 
 void kpool_worker_ready(struct kpool *pool, struct kpool_worker *worker)
 {
+	lockdep_assert_held(&pool->lock);
 	kpool_set_worker_state(worker, KPOOL_WORKER_AWAKE);
 	pool->crew.workers++;
 	pool->crew.created++;
@@ -143,6 +149,7 @@ void kpool_worker_ready(struct kpool *pool, struct kpool_worker *worker)
 
 void kpool_worker_dismissed(struct kpool *pool, struct kpool_worker *worker)
 {
+	lockdep_assert_held(&pool->lock);
 	kpool_set_worker_state(worker, KPOOL_WORKER_DISMISSED);
 	worker->since = jiffies;
 	pool->load.threads--;
@@ -154,6 +161,7 @@ void kpool_worker_dismissed(struct kpool *pool, struct kpool_worker *worker)
 /* A worker's last act. @err is that of its set-up, if it never became ready. */
 void kpool_worker_exited(struct kpool *pool, struct kpool_worker *worker, int err)
 {
+	lockdep_assert_held(&pool->lock);
 	if (err)
 		kpool_slot_failed(pool, err);
 	kpool_set_worker_state(worker, KPOOL_WORKER_EXITED);
@@ -165,5 +173,6 @@ void kpool_worker_exited(struct kpool *pool, struct kpool_worker *worker, int er
 
 void kpool_take_exited(struct kpool *pool, struct list_head *list)
 {
+	lockdep_assert_held(&pool->lock);
 	list_splice_tail_init(&pool->crew.exited, list);
 }

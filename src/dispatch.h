@@ -40,6 +40,7 @@ static __always_inline int kpool_judge(struct kpool *pool, struct kpool_task *ta
 	};
 	enum kpool_verdict verdict;
 
+	lockdep_assert_held(&pool->lock);
 	if (unlikely(claim & KPOOL_CLAIM_BARS || (group && group->cancelled)))
 		return -ECANCELED;
 
@@ -70,6 +71,7 @@ static __always_inline int kpool_accept(struct kpool *pool, struct kpool_task *t
 {
 	int err = kpool_claim(task, pool->id);
 
+	lockdep_assert_held(&pool->lock);
 	if (unlikely(err))
 		return err;
 	if (!task->birth)

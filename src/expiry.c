@@ -33,6 +33,7 @@ void kpool_catch_up(struct kpool *pool)
 {
 	ktime_t now;
 
+	lockdep_assert_held(&pool->lock);
 	if (!kpool_first_timer(pool))
 		return;
 	now = ktime_get();

@@ -65,6 +65,7 @@ bool kpool_holds_up_freezer(struct kpool *pool, unsigned int state)
 {
 	bool inside;
 
+	lockdep_assert_held(&pool->lock);
 	if (!READ_ONCE(kpool_freezing))
 		return false;
 	if (freezing(current))

@@ -16,6 +16,7 @@ void kpool_start_ticking(struct kpool *pool)
 {
 	unsigned int ms = min(pool->limits.stall_timeout_ms / 4, KPOOL_TICK_MS);
 
+	lockdep_assert_held(&pool->lock);
 	pool->vitals.watching = true;
 	kthread_queue_delayed_work(&kpool_monitor, &pool->vitals.tick, msecs_to_jiffies(ms) ?: 1);
 }
@@ -24,6 +25,7 @@ void kpool_note_full(struct kpool *pool)
 {
 	struct kpool_vitals *vitals = &pool->vitals;
 
+	lockdep_assert_held(&pool->lock);
 	vitals->filled = true;
 	if (vitals->health != KPOOL_HEALTH_OK)
 		return;
@@ -46,6 +48,7 @@ void kpool_note_rejection(struct kpool *pool)
 	struct kpool_rejection *last = &pool->vitals.rejection;
 	u64 now = get_jiffies_64();
 
+	lockdep_assert_held(&pool->lock);
 	pool->vitals.rejected++;
 	pool->vitals.refused_at = kpool_progress(pool);
 	kpool_note_full(pool);
@@ -63,6 +66,7 @@ bool kpool_take_rejection(struct kpool *pool, struct kpool_rejection *rejection)
 {
 	bool due = pool->vitals.report_due;
 
+	lockdep_assert_held(&pool->lock);
 	*rejection = pool->vitals.rejection;
 	pool->vitals.report_due = false;
 	return due;
@@ -74,6 +78,7 @@ unsigned long kpool_holdup_by(struct kpool *pool, const struct kpool_run *run)
 	struct kpool_group *group = run->group;
 	unsigned long waited = kpool_watch_kept_waiting(pool, run);
 
+	lockdep_assert_held(&pool->lock);
 	if (group)
 		waited = max(waited, kpool_kept_waiting(&group->sleepers, group->progress));
 	if (run->followed && kpool_is_due(run->task))
@@ -128,6 +133,7 @@ unsigned int kpool_diagnose(struct kpool *pool, unsigned long holdup)
 	unsigned int ms = kpool_ms_stuck(pool, holdup);
 	bool was_stalled = vitals->health == KPOOL_HEALTH_STALLED;
 
+	lockdep_assert_held(&pool->lock);
 	if (ms > pool->limits.stall_timeout_ms)
 		vitals->health = KPOOL_HEALTH_STALLED;
 	else if (vitals->filled || kpool_is_saturated(pool))

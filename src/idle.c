@@ -28,6 +28,7 @@ void kpool_enter_idle(struct kpool *pool, struct kpool_worker *worker)
 {
 	bool stale = worker->generation != pool->renewal.generation;
 
+	lockdep_assert_held(&pool->lock);
 	kpool_set_worker_state(worker, KPOOL_WORKER_IDLE);
 	worker->since = jiffies;
 	list_add(&worker->node, stale ? &pool->idle.stale : &pool->idle.fresh);
@@ -38,12 +39,14 @@ void kpool_enter_idle(struct kpool *pool, struct kpool_worker *worker)
 /* The worker has seen that it is no longer idle, so the next wake-up can go out. */
 void kpool_left_idle(struct kpool *pool, struct kpool_worker *worker)
 {
+	lockdep_assert_held(&pool->lock);
 	if (pool->idle.waking == worker)
 		kpool_forget_wakeup(pool);
 }
 
 void kpool_set_poller(struct kpool *pool, struct kpool_worker *worker)
 {
+	lockdep_assert_held(&pool->lock);
 	pool->idle.poller = worker;
 }
 
@@ -53,6 +56,7 @@ struct task_struct *kpool_send_wakeup(struct kpool *pool)
 	struct kpool_idle *idle = &pool->idle;
 	struct kpool_worker *worker = kpool_top(&idle->fresh) ?: kpool_top(&idle->stale);
 
+	lockdep_assert_held(&pool->lock);
 	kpool_pop(pool, worker);
 	idle->waking = worker;
 	idle->wakeups++;
@@ -61,11 +65,13 @@ struct task_struct *kpool_send_wakeup(struct kpool *pool)
 
 void kpool_forget_wakeup(struct kpool *pool)
 {
+	lockdep_assert_held(&pool->lock);
 	pool->idle.waking = NULL;
 }
 
 void kpool_idle_turn_stale(struct kpool *pool)
 {
+	lockdep_assert_held(&pool->lock);
 	list_splice_init(&pool->idle.fresh, &pool->idle.stale);
 }
 
@@ -74,6 +80,7 @@ struct kpool_worker *kpool_wake_stale(struct kpool *pool)
 {
 	struct kpool_worker *worker = kpool_bottom(&pool->idle.stale);
 
+	lockdep_assert_held(&pool->lock);
 	if (worker) {
 		kpool_pop(pool, worker);
 		wake_up_process(worker->run.thread);
@@ -119,6 +126,7 @@ bool kpool_trim(struct kpool *pool)
 	unsigned int ceiling = kpool_ceiling(pool), floor = min(kpool_floor(pool), ceiling);
 	unsigned int budget = KPOOL_BATCH;
 
+	lockdep_assert_held(&pool->lock);
 	while (pool->idle.count && pool->crew.workers > floor) {
 		unsigned long keep_alive = msecs_to_jiffies(pool->limits.keep_alive_ms);
 		struct kpool_worker *oldest = kpool_longest_idle(pool);

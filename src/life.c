@@ -6,12 +6,14 @@
 
 void kpool_set_creating(struct kpool *pool, bool creating)
 {
+	lockdep_assert_held(&pool->lock);
 	pool->life.creating = creating;
 	kpool_unsettle(pool);
 }
 
 void kpool_set_frozen(struct kpool *pool, bool frozen)
 {
+	lockdep_assert_held(&pool->lock);
 	pool->life.frozen = frozen;
 	kpool_unsettle(pool);
 }
@@ -26,6 +28,7 @@ void kpool_store_limits(struct kpool *pool, const struct kpool_limits *limits)
 
 void kpool_advance(struct kpool *pool, enum kpool_state state)
 {
+	lockdep_assert_held(&pool->lock);
 	if (pool->life.state >= state)
 		return;
 	WRITE_ONCE(pool->life.state, state);
@@ -46,6 +49,7 @@ static bool kpool_owner_may_go(const struct kpool *pool)
 /* Here, and not where each count changes, so that no change can miss the wake-up. */
 void kpool_settle_life(struct kpool *pool)
 {
+	lockdep_assert_held(&pool->lock);
 	if (!kpool_is_open(pool) && !pool->load.threads && !pool->crew.alive &&
 	    !kpool_in_flight(pool)) {
 		kpool_advance(pool, KPOOL_STATE_TERMINATED);

@@ -15,6 +15,7 @@ static inline void kpool_group_join(struct kpool_group *group, struct kpool_task
 /* The group can be freed as soon as the lock is dropped. */
 static inline void kpool_group_leave(struct kpool *pool, struct kpool_group *group)
 {
+	lockdep_assert_held(&pool->lock);
 	group->progress = jiffies;
 	if (!--group->members)
 		kpool_answer_all(pool, &group->sleepers);

@@ -71,6 +71,7 @@ void kpool_check_chain(struct kpool *pool)
 /* Would a wait for the whole pool wait for ourselves? */
 bool kpool_is_inside(struct kpool *pool)
 {
+	lockdep_assert_held(&pool->lock);
 	return kpool_own_thread(pool) || kpool_current_caller(pool);
 }
 
@@ -79,6 +80,7 @@ bool kpool_is_only_worker(struct kpool *pool)
 {
 	const struct kpool_limits *limits = &pool->limits;
 
+	lockdep_assert_held(&pool->lock);
 	if (!kpool_own_thread(pool))
 		return false;
 	if (limits->max_threads == 1)

@@ -111,14 +111,22 @@ static __always_inline struct list_head *kpool_list_for(struct kpool *pool,
 	return kpool_queue_level(&pool->tasks.queue, task);
 }
 
+static inline void kpool_check_move(const struct kpool_task *task, enum kpool_place from,
+				    enum kpool_place to)
+{
+#ifdef KPOOL_TEST_HOOKS
+	WARN_ON_ONCE(kpool_place_of(task) != from || !(kpool_moves[from] & BIT(to)));
+#endif
+}
+
 /* Callers say where the task is, so that the compiler keeps only that case. */
 static __always_inline void kpool_move(struct kpool *pool, struct kpool_task *task,
 				       enum kpool_place from, enum kpool_place to)
 {
 	struct list_head *node = &task->node;
 
-	if (IS_ENABLED(CONFIG_LOCKDEP))
-		WARN_ON_ONCE(kpool_place_of(task) != from || !(kpool_moves[from] & BIT(to)));
+	lockdep_assert_held(&pool->lock);
+	kpool_check_move(task, from, to);
 
 	if (to == KPOOL_ARMED) {
 		timerqueue_init(&kpool_timer_of(task)->node);

@@ -7,6 +7,7 @@ void kpool_resume_follower(struct kpool *pool, struct kpool_run *run)
 	struct kpool_task *task = run->task;
 	struct kpool_run *other = kpool_find_run(pool, task);
 
+	lockdep_assert_held(&pool->lock);
 	kpool_follow(pool, run, false);
 	if (!kpool_is_due(task))
 		kpool_timer_resume(pool, kpool_timer_of(task));
@@ -22,6 +23,7 @@ unsigned int kpool_remove(struct kpool *pool, struct kpool_task *task)
 	unsigned int found = kpool_find_run(pool, task) ? KPOOL_RUNNING : 0;
 	struct kpool_run run = { .outcome = KPOOL_CANCELLED };
 
+	lockdep_assert_held(&pool->lock);
 	if (!kpool_waits_in(task, pool->id))
 		return found;
 	kpool_withdraw(pool, task);

@@ -15,6 +15,8 @@ unsigned int kpool_remove(struct kpool *pool, struct kpool_task *task);
 static __always_inline void kpool_begin(struct kpool *pool, struct kpool_run *run,
 					struct kpool_task *task)
 {
+	lockdep_assert_held(&pool->lock);
+
 	/* No flush so far has counted a timer that was not due. */
 	if (unlikely(!kpool_is_due(task)))
 		kpool_stamp(pool, task);
@@ -49,6 +51,7 @@ static __always_inline void kpool_begin(struct kpool *pool, struct kpool_run *ru
 /* The task may be gone by now. */
 static __always_inline void kpool_end(struct kpool *pool, struct kpool_run *run)
 {
+	lockdep_assert_held(&pool->lock);
 	__hlist_del(&run->node);
 	pool->runs.outcomes[run->outcome]++;
 	trace_kpool_outcome(pool->name, run->task, run->fn, run->outcome);

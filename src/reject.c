@@ -117,6 +117,7 @@ int kpool_reject(struct kpool *pool, struct kpool_task *task, struct kpool_group
 	kpool_fn_t fn = task->fn;
 	int err = -EAGAIN;
 
+	lockdep_assert_held(&pool->lock);
 	kpool_note_rejection(pool);
 
 	if (kpool_current_caller(pool)) {

@@ -5,6 +5,7 @@
 
 void kpool_start_renewal(struct kpool *pool)
 {
+	lockdep_assert_held(&pool->lock);
 	pool->renewal.generation++;
 	pool->renewal.nr_stale = pool->crew.workers;
 	kpool_idle_turn_stale(pool);
@@ -29,6 +30,7 @@ static bool kpool_turn_is_free(struct kpool *pool)
 /* Busy workers look for themselves after each task. */
 void kpool_settle_renewal(struct kpool *pool)
 {
+	lockdep_assert_held(&pool->lock);
 	if (kpool_turn_is_free(pool))
 		pool->renewal.turn = kpool_wake_stale(pool);
 }
@@ -36,6 +38,7 @@ void kpool_settle_renewal(struct kpool *pool)
 /* Returns true if the worker is to run the set-up hook again now. */
 bool kpool_take_renewal_turn(struct kpool *pool, struct kpool_worker *worker)
 {
+	lockdep_assert_held(&pool->lock);
 	if (pool->renewal.turn != worker &&
 	    (worker->generation == pool->renewal.generation || !kpool_turn_is_free(pool)))
 		return false;
@@ -51,6 +54,7 @@ void kpool_end_renewal_turn(struct kpool *pool, struct kpool_worker *worker,
 {
 	struct kpool_renewal *renewal = &pool->renewal;
 
+	lockdep_assert_held(&pool->lock);
 	kpool_set_worker_state(worker, KPOOL_WORKER_AWAKE);
 	renewal->turn = NULL;
 	renewal->ended_at = jiffies;

@@ -45,6 +45,7 @@ static struct kpool_blocked *kpool_blocked_after(struct kpool *pool, struct kpoo
 
 void kpool_block(struct kpool *pool, struct kpool_blocked *blocked)
 {
+	lockdep_assert_held(&pool->lock);
 	blocked->result = -EAGAIN;
 	kpool_add_sleeper(pool, &blocked->sleeper, &pool->room.blocked);
 	rb_add(&blocked->task_node, &pool->room.by_task, kpool_blocked_less);
@@ -56,6 +57,7 @@ void kpool_block(struct kpool *pool, struct kpool_blocked *blocked)
 /* Leaves the sleeper itself to the caller. */
 void kpool_unblock(struct kpool *pool, struct kpool_blocked *blocked)
 {
+	lockdep_assert_held(&pool->lock);
 	rb_erase(&blocked->task_node, &pool->room.by_task);
 	if (blocked->group)
 		list_del(&blocked->group_node);
@@ -76,6 +78,7 @@ bool kpool_admit_blocked(struct kpool *pool)
 	struct kpool_blocked *blocked;
 	int err;
 
+	lockdep_assert_held(&pool->lock);
 	while (pool->room.nr_blocked) {
 		if (!budget--)
 			return true;
@@ -95,6 +98,7 @@ bool kpool_refuse_blocked_task(struct kpool *pool, struct kpool_task *task)
 	struct kpool_blocked_key key = { .task = (unsigned long)task };
 	struct kpool_blocked *blocked = kpool_blocked_after(pool, key);
 
+	lockdep_assert_held(&pool->lock);
 	if (!blocked || blocked->task != task)
 		return false;
 	kpool_answer_blocked(pool, blocked, -ECANCELED);
@@ -104,6 +108,7 @@ bool kpool_refuse_blocked_task(struct kpool *pool, struct kpool_task *task)
 /* The same for a group. */
 bool kpool_refuse_blocked_member(struct kpool *pool, struct kpool_group *group)
 {
+	lockdep_assert_held(&pool->lock);
 	if (list_empty(&group->blocked))
 		return false;
 	kpool_answer_blocked(pool, list_first_entry(&group->blocked, struct kpool_blocked,
@@ -116,6 +121,7 @@ bool kpool_rouse_blocked(struct kpool *pool, struct kpool_blocked_key *key)
 {
 	struct kpool_blocked *blocked = kpool_blocked_after(pool, *key);
 
+	lockdep_assert_held(&pool->lock);
 	if (!blocked)
 		return false;
 	*key = kpool_key_of(&blocked->task_node);

@@ -29,6 +29,7 @@ bool kpool_rouse_blocked(struct kpool *pool, struct kpool_blocked_key *key);
 
 static inline void kpool_arm_room(struct kpool *pool, bool armed)
 {
+	lockdep_assert_held(&pool->lock);
 	pool->room.armed = armed;
 	pool->chores |= armed;
 }

@@ -30,6 +30,7 @@ static inline struct kpool_run *kpool_match_run(struct kpool *pool, const struct
 {
 	struct kpool_run *run, *oldest = NULL;
 
+	lockdep_assert_held(&pool->lock);
 	hlist_for_each_entry(run, kpool_run_bucket(pool, task), node)
 		if (run->task == task && run->birth == birth)
 			oldest = run;
@@ -61,6 +62,7 @@ static inline void kpool_give_birth(struct kpool *pool, struct kpool_task *task)
  */
 static inline void kpool_follow(struct kpool *pool, struct kpool_run *run, bool follow)
 {
+	lockdep_assert_held(&pool->lock);
 	run->followed = follow;
 	if (run->outcome != KPOOL_COMPLETED && run->task->stamp)
 		pool->load.reserved += follow ? 1 : -1;

@@ -7,6 +7,7 @@ u64 kpool_read_clock(struct kpool *pool)
 {
 	u64 now = ktime_get_mono_fast_ns();
 
+	lockdep_assert_held(&pool->lock);
 	pool->times.clock = max(pool->times.clock, now);
 	return pool->times.clock;
 }
@@ -15,6 +16,7 @@ void kpool_pick(struct kpool *pool, struct kpool_sampler *sampler)
 {
 	unsigned long now = jiffies;
 
+	lockdep_assert_held(&pool->lock);
 	if (sampler->tick != now) {
 		sampler->tick = now;
 		sampler->picks = 0;
@@ -34,6 +36,7 @@ const struct kpool_histogram *kpool_histogram_of(struct kpool *pool, enum kpool_
 	struct kpool_timing *timing = &pool->times.timings[interval];
 	u64 total = pool->runs.outcomes[KPOOL_COMPLETED];
 
+	lockdep_assert_held(&pool->lock);
 	if (interval == KPOOL_WAIT_TIME)
 		total += pool->load.busy;
 	if (total > timing->recorded) {
@@ -49,6 +52,7 @@ void kpool_record(struct kpool *pool, enum kpool_interval interval, u64 ns, bool
 {
 	struct kpool_timing *timing = &pool->times.timings[interval];
 
+	lockdep_assert_held(&pool->lock);
 	if (ns < TICK_NSEC) {
 		if (!sample)
 			return;
@@ -64,5 +68,6 @@ void kpool_record_wait(struct kpool *pool, struct kpool_task *task)
 	bool sample = task->flags & KPOOL_TASK_TIMED;
 	u64 now = sample ? kpool_read_clock(pool) : pool->times.clock;
 
+	lockdep_assert_held(&pool->lock);
 	kpool_record(pool, KPOOL_WAIT_TIME, now - min(now, kpool_due_since(task)), sample);
 }

@@ -4,6 +4,7 @@
 /* Puts the current thread at the tail of @list. */
 void kpool_add_sleeper(struct kpool *pool, struct kpool_sleeper *sleeper, struct list_head *list)
 {
+	lockdep_assert_held(&pool->lock);
 	sleeper->thread = current;
 	sleeper->since = jiffies;
 	list_add_tail(&sleeper->node, list);
@@ -13,12 +14,14 @@ void kpool_add_sleeper(struct kpool *pool, struct kpool_sleeper *sleeper, struct
 
 void kpool_remove_sleeper(struct kpool *pool, struct kpool_sleeper *sleeper)
 {
+	lockdep_assert_held(&pool->lock);
 	list_del_init(&sleeper->node);
 	pool->sleepers.count--;
 }
 
 void kpool_answer(struct kpool *pool, struct kpool_sleeper *sleeper)
 {
+	lockdep_assert_held(&pool->lock);
 	list_move_tail(&sleeper->node, &pool->sleepers.answered);
 	kpool_unsettle(pool);
 }
@@ -26,6 +29,7 @@ void kpool_answer(struct kpool *pool, struct kpool_sleeper *sleeper)
 /* The head of @list may be freed as soon as the lock is dropped. */
 void kpool_answer_all(struct kpool *pool, struct list_head *list)
 {
+	lockdep_assert_held(&pool->lock);
 	if (list_empty(list))
 		return;
 	list_splice_tail_init(list, &pool->sleepers.answered);
@@ -38,6 +42,7 @@ bool kpool_wake_answered(struct kpool *pool)
 	unsigned int budget = KPOOL_BATCH;
 	struct kpool_sleeper *sleeper;
 
+	lockdep_assert_held(&pool->lock);
 	while ((sleeper = kpool_first_sleeper(&pool->sleepers.answered))) {
 		if (!budget--)
 			return true;

@@ -7,6 +7,7 @@
 
 void kpool_load_limits(const struct kpool *pool, struct kpool_limits *limits)
 {
+	lockdep_assert_held(&pool->lock);
 	*limits = pool->limits;
 	if (!limits->queue_capacity)
 		limits->queue_capacity = KPOOL_HANDOFF;
@@ -54,6 +55,7 @@ static unsigned long kpool_queue_remaining(const struct kpool *pool)
 
 void kpool_load_stats(struct kpool *pool, struct kpool_stats *stats)
 {
+	lockdep_assert_held(&pool->lock);
 	*stats = (struct kpool_stats){
 		.state			= pool->life.state,
 		.health			= pool->vitals.health,

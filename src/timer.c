@@ -19,6 +19,7 @@ static void kpool_timer_arm(struct kpool *pool, struct kpool_timer *timer, ktime
 /* For a timer that is claimed and nowhere. */
 void kpool_timer_start(struct kpool *pool, struct kpool_timer *timer, ktime_t delay)
 {
+	lockdep_assert_held(&pool->lock);
 	if (delay > 0) {
 		kpool_timer_arm(pool, timer, ktime_add(ktime_get(), delay));
 	} else {
@@ -32,6 +33,8 @@ bool kpool_timer_move(struct kpool *pool, struct kpool_timer *timer, ktime_t del
 {
 	struct kpool_task *task = &timer->task;
 	bool was_due = kpool_is_due(task);
+
+	lockdep_assert_held(&pool->lock);
 
 	/* If a plain submit brought it here, the period is from an earlier use. */
 	if (!(task->flags & KPOOL_TASK_TIMER))
@@ -51,6 +54,7 @@ bool kpool_timer_move(struct kpool *pool, struct kpool_timer *timer, ktime_t del
 /* Makes an armed timer due. If that is early, a fixed rate goes on from here. */
 void kpool_timer_expire(struct kpool *pool, struct kpool_timer *timer)
 {
+	lockdep_assert_held(&pool->lock);
 	kpool_move(pool, &timer->task, KPOOL_ARMED, KPOOL_NOWHERE);
 	timer->node.expires = min(timer->node.expires, ktime_get());
 	kpool_dispatch_forced(pool, &timer->task, KPOOL_TASK_TIMER);
@@ -63,6 +67,7 @@ void kpool_timer_expire(struct kpool *pool, struct kpool_timer *timer)
  */
 void kpool_timer_abandon(struct kpool *pool, struct kpool_timer *timer)
 {
+	lockdep_assert_held(&pool->lock);
 	kpool_dispatch_forced(pool, &timer->task,
 			      pool->config.on_drop ? KPOOL_FATE(KPOOL_DROP_SHUTDOWN) : 0);
 }
@@ -73,6 +78,7 @@ bool kpool_fire_timers(struct kpool *pool, ktime_t now)
 	unsigned int budget = KPOOL_BATCH;
 	struct kpool_timer *timer;
 
+	lockdep_assert_held(&pool->lock);
 	while ((timer = kpool_first_timer(pool)) && !ktime_after(timer->node.expires, now)) {
 		if (!budget--)
 			return true;
@@ -85,6 +91,7 @@ bool kpool_fire_timers(struct kpool *pool, ktime_t now)
 /* A period begins. The next is accepted now, so that there is something to cancel. */
 void kpool_timer_hold(struct kpool *pool, struct kpool_timer *timer, struct kpool_run *run)
 {
+	lockdep_assert_held(&pool->lock);
 	kpool_count_submit(pool, &timer->task);
 	timer->task.flags = KPOOL_TASK_TIMER;
 	timer->task.stamp = 0;
@@ -109,6 +116,7 @@ static ktime_t kpool_next_period(struct kpool *pool, struct kpool_timer *timer)
 /* The run that held the next period back has ended. */
 void kpool_timer_resume(struct kpool *pool, struct kpool_timer *timer)
 {
+	lockdep_assert_held(&pool->lock);
 	kpool_move(pool, &timer->task, KPOOL_PARKED, KPOOL_NOWHERE);
 	if (kpool_is_open(pool))
 		kpool_timer_arm(pool, timer, kpool_next_period(pool, timer));

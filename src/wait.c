@@ -15,6 +15,7 @@ int kpool_sleep(struct kpool *pool, struct kpool_sleeper *sleeper, unsigned int 
 		long *timeout)
 	__must_hold(&pool->lock)
 {
+	lockdep_assert_held(&pool->lock);
 	if (list_empty(&sleeper->node))
 		return 0;
 	if (*timeout <= 0 || signal_pending_state(state, current)) {
@@ -43,6 +44,7 @@ int kpool_wait_state(struct kpool *pool, struct list_head *list, unsigned int st
 	struct kpool_sleeper sleeper;
 	int err;
 
+	lockdep_assert_held(&pool->lock);
 	kpool_add_sleeper(pool, &sleeper, list);
 	do {
 		err = kpool_sleep(pool, &sleeper, state, &timeout);
@@ -55,6 +57,7 @@ int kpool_wait_state(struct kpool *pool, struct list_head *list, unsigned int st
 void kpool_wait(struct kpool *pool, struct list_head *list)
 	__must_hold(&pool->lock)
 {
+	lockdep_assert_held(&pool->lock);
 	kpool_wait_state(pool, list, TASK_UNINTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT);
 }
 
@@ -64,6 +67,7 @@ void kpool_wait_for_all(struct kpool *pool)
 {
 	struct kpool_watch watch;
 
+	lockdep_assert_held(&pool->lock);
 	if (kpool_nr_due(pool))
 		kpool_wait(pool, kpool_watch_all(pool, &watch));
 }
@@ -74,5 +78,6 @@ void kpool_wait_for_submit(struct kpool *pool, u64 stamp)
 {
 	struct kpool_watch watch;
 
+	lockdep_assert_held(&pool->lock);
 	kpool_wait(pool, kpool_watch_one(pool, &watch, stamp));
 }

@@ -57,6 +57,7 @@ static void kpool_end_watch(struct kpool *pool, struct rb_root *tree, struct kpo
 /* Returns the list to sleep on until every submit that is due now is over. */
 struct list_head *kpool_watch_all(struct kpool *pool, struct kpool_watch *watch)
 {
+	lockdep_assert_held(&pool->lock);
 	watch->remaining = kpool_nr_due(pool) - pool->watches.covered;
 	pool->watches.covered += watch->remaining;
 	return kpool_add_watch(&pool->watches.flushes, watch, pool->times.clock);
@@ -67,6 +68,7 @@ struct list_head *kpool_watch_one(struct kpool *pool, struct kpool_watch *watch,
 {
 	struct kpool_watch *first = kpool_find_single(pool, stamp);
 
+	lockdep_assert_held(&pool->lock);
 	return first ? &first->sleepers : kpool_add_watch(&pool->watches.singles, watch, stamp);
 }
 
@@ -74,6 +76,7 @@ void __kpool_notify_watches(struct kpool *pool, u64 stamp)
 {
 	struct kpool_watch *watch = kpool_watch_from(&pool->watches.flushes, stamp);
 
+	lockdep_assert_held(&pool->lock);
 	if (watch) {
 		pool->watches.covered--;
 		if (&watch->node == rb_first(&pool->watches.flushes))
@@ -93,6 +96,7 @@ bool kpool_end_flushes(struct kpool *pool)
 	unsigned int budget = KPOOL_BATCH;
 	struct kpool_watch *watch;
 
+	lockdep_assert_held(&pool->lock);
 	while ((watch = kpool_watch_from(flushes, 0)) && !watch->remaining) {
 		if (!budget--)
 			return true;
@@ -106,6 +110,7 @@ unsigned long kpool_flush_kept_waiting(struct kpool *pool)
 {
 	struct kpool_watch *watch = kpool_watch_from(&pool->watches.flushes, 0);
 
+	lockdep_assert_held(&pool->lock);
 	return watch ? kpool_kept_waiting(&watch->sleepers, pool->watches.progress) : 0;
 }
 
@@ -114,5 +119,6 @@ unsigned long kpool_watch_kept_waiting(struct kpool *pool, const struct kpool_ru
 {
 	struct kpool_watch *watch = kpool_find_single(pool, run->stamp);
 
+	lockdep_assert_held(&pool->lock);
 	return watch ? kpool_kept_waiting(&watch->sleepers, run->started) : 0;
 }
