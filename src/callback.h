@@ -9,13 +9,14 @@
 #include "deadlock.h"
 #include "room.h"
 
-void kpool_drop(struct kpool *pool, struct kpool_task *task, enum kpool_drop_reason reason,
-		bool may_sleep) __must_hold(&pool->lock);
-void kpool_drop_later(struct kpool *pool, struct kpool_task *task, enum kpool_drop_reason reason);
-void kpool_drop_work_init(struct kpool *pool);
-void kpool_give_back(struct kpool *pool, struct kpool_task *task, enum kpool_outcome outcome,
-		     kpool_give_back_t give_back, void *arg) __must_hold(&pool->lock);
-void kpool_call_room(struct kpool *pool) __must_hold(&pool->lock);
+void kpool_drop(struct kpool_shard *shard, struct kpool_task *task, enum kpool_drop_reason reason,
+		bool may_sleep) __must_hold(&shard->lock);
+void kpool_drop_later(struct kpool_shard *shard, struct kpool_task *task,
+		      enum kpool_drop_reason reason);
+void kpool_drop_work_init(struct kpool_shard *shard);
+void kpool_give_back(struct kpool_shard *shard, struct kpool_task *task, enum kpool_outcome outcome,
+		     kpool_give_back_t give_back, void *arg) __must_hold(&shard->lock);
+void kpool_call_room(struct kpool_shard *shard) __must_hold(&shard->lock);
 
 static inline enum kpool_callback_kind kpool_callback_kind(bool may_sleep)
 {
@@ -23,22 +24,22 @@ static inline enum kpool_callback_kind kpool_callback_kind(bool may_sleep)
 }
 
 /* After a change that may have made room, of which blocked submitters get the first. */
-static inline void kpool_offer_room(struct kpool *pool)
-	__must_hold(&pool->lock)
+static inline void kpool_offer_room(struct kpool_shard *shard)
+	__must_hold(&shard->lock)
 {
-	kpool_settle(pool);
-	if (kpool_room_is_due(pool))
-		kpool_call_room(pool);
+	kpool_settle(shard);
+	if (kpool_room_is_due(shard))
+		kpool_call_room(shard);
 }
 
 /* Without the lock. The task may be gone afterwards. */
-static __always_inline void kpool_call_task(struct kpool *pool, struct kpool_run *run)
+static __always_inline void kpool_call_task(struct kpool_shard *shard, struct kpool_run *run)
 {
-	kpool_dep_run_begin(pool, run);
-	trace_kpool_task_start(pool->name, run->task, run->fn);
+	kpool_dep_run_begin(shard->pool, run);
+	trace_kpool_task_start(shard->pool->name, run->task, run->fn);
 	run->fn(run->task);
-	trace_kpool_task_end(pool->name, run->task, run->fn);
-	kpool_dep_run_end(pool, run);
+	trace_kpool_task_end(shard->pool->name, run->task, run->fn);
+	kpool_dep_run_end(shard->pool, run);
 }
 
 #endif /* KPOOL_CALLBACK_H */

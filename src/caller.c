@@ -22,9 +22,9 @@ static bool kpool_caller_less(struct rb_node *a, const struct rb_node *b)
 }
 
 /* The innermost record of the first thread whose address is @key or higher. */
-static struct rb_node *kpool_caller_from(struct kpool *pool, unsigned long key)
+static struct rb_node *kpool_caller_from(struct kpool_shard *shard, unsigned long key)
 {
-	struct rb_node *node = pool->callers.tree.rb_node, *found = NULL;
+	struct rb_node *node = shard->callers.tree.rb_node, *found = NULL;
 
 	while (node) {
 		if ((unsigned long)kpool_caller_at(node)->run.thread >= key) {
@@ -41,32 +41,33 @@ static struct rb_node *kpool_caller_from(struct kpool *pool, unsigned long key)
  * Drops the lock for a callback. @caller starts as zeroes, but for the outcome
  * that @task is to have. That, if there is one, is claimed and nowhere.
  */
-void kpool_caller_enter(struct kpool *pool, struct kpool_caller *caller, struct kpool_task *task)
-	__releases(&pool->lock)
+void kpool_caller_enter(struct kpool_shard *shard, struct kpool_caller *caller,
+			struct kpool_task *task)
+	__releases(&shard->lock)
 {
-	lockdep_assert_held(&pool->lock);
+	lockdep_assert_held(&shard->lock);
 	caller->context = kpool_context();
 	caller->run.thread = current;
 	caller->run.started = jiffies;
-	rb_add(&caller->node, &pool->callers.tree, kpool_caller_less);
-	WRITE_ONCE(pool->callers.count, pool->callers.count + 1);
-	pool->callers.running += caller->run.outcome == KPOOL_CALLER_RAN;
+	rb_add(&caller->node, &shard->callers.tree, kpool_caller_less);
+	WRITE_ONCE(shard->callers.count, shard->callers.count + 1);
+	shard->callers.running += caller->run.outcome == KPOOL_CALLER_RAN;
 	if (task)
-		kpool_begin(pool, &caller->run, task);
-	kpool_pin(pool);
-	kpool_commit(pool);
+		kpool_begin(shard, &caller->run, task);
+	kpool_pin(shard);
+	kpool_commit(shard);
 }
 
-void kpool_caller_leave(struct kpool *pool, struct kpool_caller *caller)
-	__acquires(&pool->lock)
+void kpool_caller_leave(struct kpool_shard *shard, struct kpool_caller *caller)
+	__acquires(&shard->lock)
 {
-	kpool_lock(pool);
-	kpool_unpin(pool);
-	rb_erase(&caller->node, &pool->callers.tree);
-	WRITE_ONCE(pool->callers.count, pool->callers.count - 1);
-	pool->callers.running -= caller->run.outcome == KPOOL_CALLER_RAN;
+	kpool_lock(shard);
+	kpool_unpin(shard);
+	rb_erase(&caller->node, &shard->callers.tree);
+	WRITE_ONCE(shard->callers.count, shard->callers.count - 1);
+	shard->callers.running -= caller->run.outcome == KPOOL_CALLER_RAN;
 	if (caller->run.task)
-		kpool_end(pool, &caller->run);
+		kpool_end(shard, &caller->run);
 }
 
 static struct kpool_caller *kpool_if_own(struct rb_node *node)
@@ -77,10 +78,10 @@ static struct kpool_caller *kpool_if_own(struct rb_node *node)
 	       caller : NULL;
 }
 
-struct kpool_caller *kpool_current_caller(struct kpool *pool)
+struct kpool_caller *kpool_current_caller(struct kpool_shard *shard)
 {
-	lockdep_assert_held(&pool->lock);
-	return kpool_if_own(kpool_caller_from(pool, (unsigned long)current));
+	lockdep_assert_held(&shard->lock);
+	return kpool_if_own(kpool_caller_from(shard, (unsigned long)current));
 }
 
 struct kpool_caller *kpool_outer_caller(struct kpool_caller *caller)
@@ -89,8 +90,8 @@ struct kpool_caller *kpool_outer_caller(struct kpool_caller *caller)
 }
 
 /* For a walk that drops the lock. @thread is only a key, and NULL at first. */
-struct kpool_caller *kpool_caller_after(struct kpool *pool, const struct task_struct *thread)
+struct kpool_caller *kpool_caller_after(struct kpool_shard *shard, const struct task_struct *thread)
 {
-	lockdep_assert_held(&pool->lock);
-	return kpool_caller_at(kpool_caller_from(pool, (unsigned long)thread + 1));
+	lockdep_assert_held(&shard->lock);
+	return kpool_caller_at(kpool_caller_from(shard, (unsigned long)thread + 1));
 }

@@ -3,7 +3,7 @@
 #ifndef KPOOL_CALLER_H
 #define KPOOL_CALLER_H
 
-#include "pool.h"
+#include "shard.h"
 
 /* On the stack of whoever makes a callback or a caller-run. */
 struct kpool_caller {
@@ -13,16 +13,19 @@ struct kpool_caller {
 	struct kpool_run run;		/* in use if there is a task */
 };
 
-void kpool_caller_enter(struct kpool *pool, struct kpool_caller *caller, struct kpool_task *task)
-	__releases(&pool->lock);
-void kpool_caller_leave(struct kpool *pool, struct kpool_caller *caller) __acquires(&pool->lock);
-struct kpool_caller *kpool_current_caller(struct kpool *pool);
+void kpool_caller_enter(struct kpool_shard *shard, struct kpool_caller *caller,
+			struct kpool_task *task)
+	__releases(&shard->lock);
+void kpool_caller_leave(struct kpool_shard *shard, struct kpool_caller *caller)
+	__acquires(&shard->lock);
+struct kpool_caller *kpool_current_caller(struct kpool_shard *shard);
 struct kpool_caller *kpool_outer_caller(struct kpool_caller *caller);
-struct kpool_caller *kpool_caller_after(struct kpool *pool, const struct task_struct *thread);
+struct kpool_caller *kpool_caller_after(struct kpool_shard *shard,
+					const struct task_struct *thread);
 
 /* The callbacks and caller-runs of this pool that we are in, from the innermost. */
-#define kpool_for_each_own_caller(caller, pool) \
-	for (struct kpool_caller *caller = kpool_current_caller(pool); caller; \
+#define kpool_for_each_own_caller(caller, shard) \
+	for (struct kpool_caller *caller = kpool_current_caller(shard); caller; \
 	     caller = kpool_outer_caller(caller))
 
 #endif /* KPOOL_CALLER_H */

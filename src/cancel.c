@@ -25,25 +25,25 @@ static bool kpool_is_run_of(const struct kpool_run *run, const struct kpool_task
 	return run->task == task && run->birth == READ_ONCE(task->birth);
 }
 
-static enum kpool_role kpool_role_in(struct kpool *pool, const struct kpool_task *task)
+static enum kpool_role kpool_role_in(struct kpool_shard *shard, const struct kpool_task *task)
 {
 	enum kpool_role role = KPOOL_OUTSIDER;
 
-	if (!pool)
+	if (!shard)
 		return role;
-	kpool_lock(pool);
-	kpool_for_each_own_caller(caller, pool)
+	kpool_lock(shard);
+	kpool_for_each_own_caller(caller, shard)
 		if (kpool_is_run_of(&caller->run, task) && role != KPOOL_RUNNER)
 			role = kpool_gives_up(&caller->run) ? KPOOL_TAKER : KPOOL_RUNNER;
-	kpool_commit(pool);
+	kpool_commit(shard);
 	return role;
 }
 
-static enum kpool_role kpool_role(struct kpool *named, const struct kpool_task *task)
+static enum kpool_role kpool_role(struct kpool_shard *named, const struct kpool_task *task)
 {
 	struct kpool_thread *thread = kpool_current_thread();
 	enum kpool_role role, last_role;
-	struct kpool *last;
+	struct kpool_shard *last;
 
 	if (thread && thread->worker.state == KPOOL_WORKER_BUSY &&
 	    kpool_is_run_of(&thread->worker.run, task))
@@ -57,24 +57,25 @@ static enum kpool_role kpool_role(struct kpool *named, const struct kpool_task *
 	return max(role, last_role);
 }
 
-/* Adds to @found. Returns true if this was the task's last pool, so that no other need be asked. */
-static bool kpool_cancel_in(struct kpool *pool, struct kpool_task *task, unsigned int *found)
+/* Adds to @found. Returns true if this was the task's last shard, so no other need be asked. */
+static bool kpool_cancel_in(struct kpool_shard *shard, struct kpool_task *task, unsigned int *found)
 {
 	bool last;
 
-	kpool_dep_may_call(pool, KPOOL_CALLBACK_ROOM);
-	kpool_lock(pool);
-	last = kpool_last_id(task) == pool->id;
-	*found |= kpool_remove(pool, task);
-	kpool_offer_room(pool);
-	kpool_commit(pool);
+	kpool_dep_may_call(shard->pool, KPOOL_CALLBACK_ROOM);
+	kpool_lock(shard);
+	last = kpool_last_id(task) == shard->id;
+	*found |= kpool_remove(shard, task);
+	kpool_offer_room(shard);
+	kpool_commit(shard);
 	return last;
 }
 
-unsigned int kpool_cancel(struct kpool *named, struct kpool_task *task)
+unsigned int kpool_cancel(struct kpool *pool, struct kpool_task *task)
 {
+	struct kpool_shard *named = pool ? pool->shard : NULL;
 	unsigned int found = 0;
-	struct kpool *last;
+	struct kpool_shard *last;
 	bool done;
 
 	/* A task that hops between pools is followed until it stands still. */
@@ -91,7 +92,7 @@ EXPORT_SYMBOL_GPL(kpool_cancel);
 static unsigned int kpool_bar(struct kpool_task *task)
 {
 	unsigned int found = 0;
-	struct kpool *last;
+	struct kpool_shard *last;
 	bool barred = false;
 
 	while (!barred && !kpool_try_bar(task, 0)) {
@@ -111,21 +112,21 @@ static unsigned int kpool_bar(struct kpool_task *task)
 }
 
 /* Tells the task's run to stop, and those who wait to submit it that they cannot. */
-static unsigned int kpool_halt(struct kpool *pool, struct kpool_task *task)
+static unsigned int kpool_halt(struct kpool_shard *shard, struct kpool_task *task)
 {
 	struct kpool_run *run;
 
-	if (!pool)
+	if (!shard)
 		return 0;
-	kpool_dep_may_call(pool, KPOOL_CALLBACK_ROOM);
-	kpool_lock(pool);
-	run = kpool_find_run(pool, task);
+	kpool_dep_may_call(shard->pool, KPOOL_CALLBACK_ROOM);
+	kpool_lock(shard);
+	run = kpool_find_run(shard, task);
 	if (run)
 		WRITE_ONCE(run->stop, true);
-	while (kpool_refuse_blocked_task(pool, task))
-		kpool_relax(pool);
-	kpool_offer_room(pool);
-	kpool_commit(pool);
+	while (kpool_refuse_blocked_task(shard, task))
+		kpool_relax(shard);
+	kpool_offer_room(shard);
+	kpool_commit(shard);
 	return run ? KPOOL_RUNNING : 0;
 }
 
@@ -137,37 +138,38 @@ struct kpool_awaited {
 	bool runs_only;
 };
 
-static void kpool_wait_for_runs(struct kpool *pool, const struct kpool_awaited *awaited)
-	__must_hold(&pool->lock)
+static void kpool_wait_for_runs(struct kpool_shard *shard, const struct kpool_awaited *awaited)
+	__must_hold(&shard->lock)
 {
 	struct kpool_run *run;
 
-	while ((run = kpool_match_run(pool, awaited->task, awaited->birth)) &&
+	while ((run = kpool_match_run(shard, awaited->task, awaited->birth)) &&
 	       run->stamp <= awaited->until && !(awaited->runs_only && kpool_gives_up(run)))
-		kpool_wait_for_submit(pool, run->stamp);
+		kpool_wait_for_submit(shard, run->stamp);
 }
 
-static void kpool_wait_and_let_go(struct kpool *pool, const struct kpool_awaited *awaited)
+static void kpool_wait_and_let_go(struct kpool_shard *shard, const struct kpool_awaited *awaited)
 {
-	if (!pool)
+	if (!shard)
 		return;
-	kpool_lock(pool);
-	kpool_wait_for_runs(pool, awaited);
-	kpool_unpin(pool);
-	kpool_commit(pool);
+	kpool_lock(shard);
+	kpool_wait_for_runs(shard, awaited);
+	kpool_unpin(shard);
+	kpool_commit(shard);
 }
 
-unsigned int kpool_cancel_sync(struct kpool *named, struct kpool_task *task)
+unsigned int kpool_cancel_sync(struct kpool *pool, struct kpool_task *task)
 {
+	struct kpool_shard *named = pool ? pool->shard : NULL;
 	struct kpool_awaited awaited = { .task = task, .until = U64_MAX };
 	enum kpool_role role;
 	unsigned int found;
-	struct kpool *last;
+	struct kpool_shard *last;
 
 	might_sleep();
 	role = kpool_role(named, task);
 	if (role == KPOOL_RUNNER)
-		return kpool_cancel(named, task);
+		return kpool_cancel(pool, task);
 	/* A hand-back waits for the run beside it, but not for another hand-back. */
 	awaited.runs_only = role == KPOOL_TAKER;
 	kpool_dep_wait(&task->lockdep_map);
@@ -190,49 +192,50 @@ unsigned int kpool_cancel_sync(struct kpool *named, struct kpool_task *task)
 EXPORT_SYMBOL_GPL(kpool_cancel_sync);
 
 /* The only worker never waits for another task there, and in an ordered pool all wait in line. */
-static void kpool_check_flush_task(struct kpool *pool, struct kpool_task *task)
+static void kpool_check_flush_task(struct kpool_shard *shard, struct kpool_task *task)
 {
 	bool only_worker = false;
 
-	if (pool && kpool_task_pending(task))
-		kpool_check_reclaim(pool);
+	if (shard && kpool_task_pending(task))
+		kpool_check_reclaim(shard->pool);
 	if (!IS_ENABLED(CONFIG_LOCKDEP))
 		return;
-	if (pool) {
-		kpool_lock(pool);
-		only_worker = kpool_is_only_worker(pool);
-		kpool_commit(pool);
+	if (shard) {
+		kpool_lock(shard);
+		only_worker = kpool_is_only_worker(shard);
+		kpool_commit(shard);
 	}
 	if (!only_worker)
 		kpool_dep_wait(&task->lockdep_map);
-	if (pool && pool->config.ordered)
-		kpool_check_wait(pool);
+	if (shard && shard->pool->config.ordered)
+		kpool_check_wait(shard->pool);
 }
 
 /* In the task's last pool. */
-static int kpool_flush_in(struct kpool *pool, struct kpool_task *task)
-	__must_hold(&pool->lock)
+static int kpool_flush_in(struct kpool_shard *shard, struct kpool_task *task)
+	__must_hold(&shard->lock)
 {
 	struct kpool_awaited awaited = { .task = task, .birth = READ_ONCE(task->birth) };
-	bool waiting = kpool_waits_in(task, pool->id);
+	bool waiting = kpool_waits_in(task, shard->id);
 
-	if (waiting && kpool_is_only_worker(pool))
+	if (waiting && kpool_is_only_worker(shard))
 		return -EDEADLK;
 	if (waiting && kpool_place_of(task) == KPOOL_ARMED)
-		kpool_timer_expire(pool, kpool_timer_of(task));
+		kpool_timer_expire(shard, kpool_timer_of(task));
 
 	/* The next period of a running timer is not due, and the present one is a run. */
-	awaited.until = pool->times.clock;
+	awaited.until = shard->times.clock;
 	if (waiting && kpool_is_due(task))
-		kpool_wait_for_submit(pool, task->stamp);
-	kpool_wait_for_runs(pool, &awaited);
+		kpool_wait_for_submit(shard, task->stamp);
+	kpool_wait_for_runs(shard, &awaited);
 	return 0;
 }
 
-int kpool_flush_task(struct kpool *named, struct kpool_task *task)
+int kpool_flush_task(struct kpool *pool, struct kpool_task *task)
 {
+	struct kpool_shard *named = pool ? pool->shard : NULL;
 	struct kpool_awaited earlier = { .task = task };
-	struct kpool *last;
+	struct kpool_shard *last;
 	bool moved;
 	int err = 0;
 

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * task->claim, the one field that pools share. It has the id of the pool that
+ * task->claim, the one field that shards share. It has the id of the shard that
  * last accepted the task (a pointer would outlive its pool), whether the task
  * still waits there, and how many kpool_cancel_sync() calls bar its submits.
  *
- * While the task waits, only that pool's lock holder writes the claim. Otherwise
+ * While the task waits, only that shard's lock holder writes the claim. Otherwise
  * anyone may, with cmpxchg.
  */
 #ifndef KPOOL_CLAIM_H
@@ -39,13 +39,13 @@ static inline bool kpool_claim_is_for(u32 claim, u32 id)
 	return (claim & __KPOOL_PENDING) && claim >> KPOOL_CLAIM_ID_SHIFT == id;
 }
 
-/* Only the lock holder of the pool with this @id can change a true answer. */
+/* Only the lock holder of the shard with this @id can change a true answer. */
 static inline bool kpool_waits_in(const struct kpool_task *task, u32 id)
 {
 	return kpool_claim_is_for(READ_ONCE(task->claim), id);
 }
 
-/* Takes the task for a pool, unless another pool or a cancel has been quicker. */
+/* Takes the task for a shard, unless another shard or a cancel has been quicker. */
 static __always_inline int kpool_claim(struct kpool_task *task, u32 id)
 {
 	u32 claim = READ_ONCE(task->claim);
@@ -53,7 +53,7 @@ static __always_inline int kpool_claim(struct kpool_task *task, u32 id)
 	do {
 		if (unlikely(claim & (KPOOL_CLAIM_BARS | __KPOOL_PENDING)))
 			return claim & KPOOL_CLAIM_BARS ? -ECANCELED : -EBUSY;
-		/* Acquire: pairs with kpool_release(), perhaps under another pool's lock. */
+		/* Acquire: pairs with kpool_release(), perhaps under another shard's lock. */
 	} while (!try_cmpxchg_acquire(&task->claim, &claim,
 				      id << KPOOL_CLAIM_ID_SHIFT | __KPOOL_PENDING));
 	kpool_debug_claim(task);
@@ -68,7 +68,7 @@ static inline void kpool_release(struct kpool_task *task)
 }
 
 /*
- * Bars submits of a task that is idle, or waits in the locked pool with this
+ * Bars submits of a task that is idle, or waits in the locked shard with this
  * @id. Fails if it is anywhere else, or the bars are all in use.
  */
 static inline bool kpool_try_bar(struct kpool_task *task, u32 id)

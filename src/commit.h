@@ -8,63 +8,64 @@
 /* Between two batches, so that interrupts get back on. */
 #define KPOOL_BATCH_PAUSE_NS	(20 * NSEC_PER_USEC)
 
-void __kpool_settle(struct kpool *pool);
-void kpool_unlock_and_wake(struct kpool *pool) __releases(&pool->lock);
-void kpool_break(struct kpool *pool) __must_hold(&pool->lock);
-void kpool_relax(struct kpool *pool) __must_hold(&pool->lock);
-void kpool_settle_fully(struct kpool *pool) __must_hold(&pool->lock);
-void kpool_later_init(struct kpool *pool);
-void kpool_later_stop(struct kpool *pool);
+void __kpool_settle(struct kpool_shard *shard);
+void kpool_unlock_and_wake(struct kpool_shard *shard) __releases(&shard->lock);
+void kpool_break(struct kpool_shard *shard) __must_hold(&shard->lock);
+void kpool_relax(struct kpool_shard *shard) __must_hold(&shard->lock);
+void kpool_settle_fully(struct kpool_shard *shard) __must_hold(&shard->lock);
+void kpool_later_init(struct kpool_shard *shard);
+void kpool_later_stop(struct kpool_shard *shard);
 
 /* The flags live in the pool, so that any callee can drop and retake the lock. */
-static __always_inline void kpool_lock(struct kpool *pool)
-	__acquires(&pool->lock)
+static __always_inline void kpool_lock(struct kpool_shard *shard)
+	__acquires(&shard->lock)
 {
 	unsigned long flags;
 
-	raw_spin_lock_irqsave(&pool->lock, flags);
-	pool->irq_flags = flags;
+	raw_spin_lock_irqsave(&shard->lock, flags);
+	shard->irq_flags = flags;
 }
 
 /* Does what follows from a change, or a batch of it. It never drops the lock. */
-static __always_inline void kpool_settle(struct kpool *pool)
+static __always_inline void kpool_settle(struct kpool_shard *shard)
 {
-	lockdep_assert_held(&pool->lock);
-	if (unlikely(pool->chores) ||
-	    (pool->load.busy + pool->load.promised < pool->load.threads && pool->load.queued))
-		__kpool_settle(pool);
+	lockdep_assert_held(&shard->lock);
+	if (unlikely(shard->chores) ||
+	    (shard->load.busy + shard->load.promised < shard->load.threads && shard->load.queued))
+		__kpool_settle(shard);
 }
 
 /* For kpool_commit() alone. */
-static __always_inline void __kpool_unlock(struct kpool *pool)
-	__releases(&pool->lock)
+static __always_inline void __kpool_unlock(struct kpool_shard *shard)
+	__releases(&shard->lock)
 {
-	kpool_check_invariants(pool);
-	raw_spin_unlock_irqrestore(&pool->lock, pool->irq_flags);
+	kpool_check_invariants(shard);
+	raw_spin_unlock_irqrestore(&shard->lock, shard->irq_flags);
 }
 
 /* Ends every hold of the lock: settles, unlocks, and sends a worker to a promised task. */
-static __always_inline void kpool_commit(struct kpool *pool)
-	__releases(&pool->lock)
+static __always_inline void kpool_commit(struct kpool_shard *shard)
+	__releases(&shard->lock)
 {
-	kpool_settle(pool);
-	if (pool->idle.count && !(pool->idle.waking && pool->later.nudge_at) && pool->load.promised)
-		kpool_unlock_and_wake(pool);
+	kpool_settle(shard);
+	if (shard->idle.count && !(shard->idle.waking && shard->later.nudge_at) &&
+	    shard->load.promised)
+		kpool_unlock_and_wake(shard);
 	else
-		__kpool_unlock(pool);
+		__kpool_unlock(shard);
 }
 
 /* Keeps kpool_destroy() waiting while a call goes on without the lock. */
-static inline void kpool_pin(struct kpool *pool)
+static inline void kpool_pin(struct kpool_shard *shard)
 {
-	lockdep_assert_held(&pool->lock);
-	pool->pins++;
+	lockdep_assert_held(&shard->lock);
+	shard->pins++;
 }
 
-static inline void kpool_unpin(struct kpool *pool)
+static inline void kpool_unpin(struct kpool_shard *shard)
 {
-	lockdep_assert_held(&pool->lock);
-	pool->pins--;
+	lockdep_assert_held(&shard->lock);
+	shard->pins--;
 }
 
 #endif /* KPOOL_COMMIT_H */

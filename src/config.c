@@ -2,6 +2,7 @@
 /* What makes a name and a configuration valid. A fault reads "field: why". */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
+#include <linux/cpumask.h>
 #include <linux/nodemask.h>
 #include <linux/string.h>
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Checking a pool's configuration, and changing its limits. */
+/* Checking a pool's configuration and its limits. */
 #ifndef KPOOL_CONFIG_H
 #define KPOOL_CONFIG_H
 
-#include "pool.h"
+#include <linux/kpool.h>
 
 /* The fields of struct kpool_limits. */
 enum kpool_limit {
@@ -14,18 +14,20 @@ enum kpool_limit {
 	KPOOL_LIMIT_STALL_TIMEOUT_MS,
 	KPOOL_LIMIT_GROWTH,
 	KPOOL_LIMIT_CORE_TIMEOUT,
+	KPOOL_NR_LIMITS,
 };
 
-/* config.c */
+static_assert(sizeof_field(struct kpool_limits, seen.values) == KPOOL_NR_LIMITS * sizeof(int));
+
 int kpool_check_config(const char *name, const struct kpool_config *config);
 const char *kpool_limits_fault(const struct kpool_limits *limits, bool ordered);
 void kpool_fill_defaults(struct kpool_config *config);
 void kpool_fill_default_limits(struct kpool_limits *limits);
 struct kpool_limits kpool_limits_of(const struct kpool_config *config);
 
-/* limits.c */
-void kpool_check_growth(struct kpool *pool, const struct kpool_limits *limits);
-bool kpool_limit_is_fixed(struct kpool *pool, enum kpool_limit limit);
-int kpool_tune(struct kpool *pool, enum kpool_limit limit, unsigned int value);
+static inline int kpool_node(const struct kpool_config *config)
+{
+	return config->node - KPOOL_NODE(0);
+}
 
 #endif /* KPOOL_CONFIG_H */

@@ -10,26 +10,27 @@
 #define KPOOL_BACKOFF_MIN	msecs_to_jiffies(10)
 #define KPOOL_BACKOFF_MAX	HZ
 
-void kpool_add_slots(struct kpool *pool, unsigned int count)
+void kpool_add_slots(struct kpool_shard *shard, unsigned int count)
 {
-	lockdep_assert_held(&pool->lock);
-	pool->load.threads += count;
-	pool->crew.unspawned += count;
-	pool->crew.largest = max(pool->crew.largest, pool->load.threads);
-	kpool_unsettle(pool);
+	lockdep_assert_held(&shard->lock);
+	shard->load.threads += count;
+	shard->crew.unspawned += count;
+	shard->crew.largest = max(shard->crew.largest, shard->load.threads);
+	kpool_unsettle(shard);
 }
 
 /* Gives up the slots that no task needs, but for those of the core. */
-static void kpool_release_spare_slots(struct kpool *pool)
+static void kpool_release_spare_slots(struct kpool_shard *shard)
 {
-	unsigned int needed = pool->load.busy + pool->load.promised, spare;
-	struct kpool_crew *crew = &pool->crew;
+	unsigned int needed = shard->load.busy + shard->load.promised, spare;
+	struct kpool_crew *crew = &shard->crew;
 
-	if (kpool_is_open(pool) && !crew->retrying)
-		needed = max3(needed, pool->limits.core_threads, (unsigned int)pool->life.creating);
-	spare = min(pool->load.threads - min(pool->load.threads, needed), crew->unspawned);
+	if (kpool_is_open(shard) && !crew->retrying)
+		needed = max3(needed, shard->limits.core_threads,
+			      (unsigned int)shard->life.creating);
+	spare = min(shard->load.threads - min(shard->load.threads, needed), crew->unspawned);
 	crew->unspawned -= spare;
-	pool->load.threads -= spare;
+	shard->load.threads -= spare;
 	if (!crew->unspawned)
 		crew->retrying = false;
 
@@ -37,62 +38,62 @@ static void kpool_release_spare_slots(struct kpool *pool)
 	 * An open pool keeps the thread that is being made: under a load that comes
 	 * and goes, the spawner would otherwise make and discard them for ever.
 	 */
-	if (crew->spawning && !kpool_is_open(pool) && !kpool_in_flight(pool)) {
+	if (crew->spawning && !kpool_is_open(shard) && !kpool_in_flight(shard)) {
 		crew->spawning = false;
-		pool->load.threads--;
+		shard->load.threads--;
 	}
 }
 
 /* Workers that are on their way out count too, so that the maximum holds. */
-static bool kpool_may_spawn(const struct kpool *pool)
+static bool kpool_may_spawn(const struct kpool_shard *shard)
 {
-	return pool->crew.alive < pool->limits.max_threads &&
-	       (!pool->life.frozen || pool->life.creating);
+	return shard->crew.alive < shard->limits.max_threads &&
+	       (!shard->life.frozen || shard->life.creating);
 }
 
-static bool kpool_wants_thread(struct kpool *pool)
+static bool kpool_wants_thread(struct kpool_shard *shard)
 {
-	struct kpool_crew *crew = &pool->crew;
+	struct kpool_crew *crew = &shard->crew;
 
-	if (!crew->unspawned || !kpool_may_spawn(pool))
+	if (!crew->unspawned || !kpool_may_spawn(shard))
 		return false;
 	if (jiffies - crew->failed_at >= crew->backoff)
 		return true;
-	kpool_settle_at(pool, crew->failed_at + crew->backoff);
+	kpool_settle_at(shard, crew->failed_at + crew->backoff);
 	return false;
 }
 
-void kpool_settle_slots(struct kpool *pool)
+void kpool_settle_slots(struct kpool_shard *shard)
 {
-	struct kpool_crew *crew = &pool->crew;
+	struct kpool_crew *crew = &shard->crew;
 
-	lockdep_assert_held(&pool->lock);
+	lockdep_assert_held(&shard->lock);
 	if (!crew->unspawned && !crew->spawning)
 		return;
-	kpool_release_spare_slots(pool);
-	if (crew->requested || !kpool_wants_thread(pool))
+	kpool_release_spare_slots(shard);
+	if (crew->requested || !kpool_wants_thread(shard))
 		return;
 	/* The pool may be destroyed before the spawner gets to it. */
-	refcount_inc(&pool->refs);
+	refcount_inc(&shard->pool->refs);
 	crew->requested = true;
 	kthread_queue_work(&kpool_spawner, &crew->spawn);
 }
 
 /* Returns true if the spawner is to make a thread. */
-bool kpool_spawn_begin(struct kpool *pool)
+bool kpool_spawn_begin(struct kpool_shard *shard)
 {
-	lockdep_assert_held(&pool->lock);
-	if (!kpool_wants_thread(pool))
+	lockdep_assert_held(&shard->lock);
+	if (!kpool_wants_thread(shard))
 		return false;
-	pool->crew.unspawned--;
-	pool->crew.spawning = true;
+	shard->crew.unspawned--;
+	shard->crew.spawning = true;
 	return true;
 }
 
 /* The slot is tried again only while a promise needs it. */
-static void kpool_slot_failed(struct kpool *pool, int err)
+static void kpool_slot_failed(struct kpool_shard *shard, int err)
 {
-	struct kpool_crew *crew = &pool->crew;
+	struct kpool_crew *crew = &shard->crew;
 
 	crew->failed++;
 	crew->error = err < 0 ? err : -EINVAL;
@@ -104,75 +105,75 @@ static void kpool_slot_failed(struct kpool *pool, int err)
 }
 
 /* The thread has been made, or @err says why not. Returns true if it is to start. */
-bool kpool_spawn_end(struct kpool *pool, struct kpool_worker *worker, int err)
+bool kpool_spawn_end(struct kpool_shard *shard, struct kpool_worker *worker, int err)
 {
-	struct kpool_crew *crew = &pool->crew;
+	struct kpool_crew *crew = &shard->crew;
 
-	lockdep_assert_held(&pool->lock);
-	kpool_unsettle(pool);
+	lockdep_assert_held(&shard->lock);
+	kpool_unsettle(shard);
 	if (!crew->spawning)
 		return false;
 	crew->spawning = false;
 	if (err) {
-		kpool_slot_failed(pool, err);
+		kpool_slot_failed(shard, err);
 		return false;
 	}
-	if (!kpool_may_spawn(pool)) {
+	if (!kpool_may_spawn(shard)) {
 		crew->unspawned++;
 		return false;
 	}
 	crew->alive++;
-	worker->generation = pool->renewal.generation;
+	worker->generation = shard->renewal.generation;
 	worker->since = jiffies;
 	return true;
 }
 
 /* One thread a turn, so that a pool that wants thousands holds no other up. */
-void kpool_spawn_done(struct kpool *pool)
+void kpool_spawn_done(struct kpool_shard *shard)
 {
-	lockdep_assert_held(&pool->lock);
-	pool->crew.requested = false;
-	kpool_unsettle(pool);
+	lockdep_assert_held(&shard->lock);
+	shard->crew.requested = false;
+	kpool_unsettle(shard);
 }
 
-void kpool_worker_ready(struct kpool *pool, struct kpool_worker *worker)
+void kpool_worker_ready(struct kpool_shard *shard, struct kpool_worker *worker)
 {
-	lockdep_assert_held(&pool->lock);
+	lockdep_assert_held(&shard->lock);
 	kpool_set_worker_state(worker, KPOOL_WORKER_AWAKE);
-	pool->crew.workers++;
-	pool->crew.created++;
-	pool->crew.backoff = 0;
-	pool->crew.retrying = false;
-	pool->renewal.nr_stale += worker->generation != pool->renewal.generation;
-	kpool_unsettle(pool);
+	shard->crew.workers++;
+	shard->crew.created++;
+	shard->crew.backoff = 0;
+	shard->crew.retrying = false;
+	shard->renewal.nr_stale += worker->generation != shard->renewal.generation;
+	kpool_unsettle(shard);
 }
 
-void kpool_worker_dismissed(struct kpool *pool, struct kpool_worker *worker)
+void kpool_worker_dismissed(struct kpool_shard *shard, struct kpool_worker *worker)
 {
-	lockdep_assert_held(&pool->lock);
+	lockdep_assert_held(&shard->lock);
 	kpool_set_worker_state(worker, KPOOL_WORKER_DISMISSED);
 	worker->since = jiffies;
-	pool->load.threads--;
-	pool->crew.workers--;
-	pool->crew.retired++;
-	pool->renewal.nr_stale -= worker->generation != pool->renewal.generation;
+	shard->load.threads--;
+	shard->crew.workers--;
+	shard->crew.retired++;
+	shard->renewal.nr_stale -= worker->generation != shard->renewal.generation;
 }
 
 /* A worker's last act. @err is that of its set-up, if it never became ready. */
-void kpool_worker_exited(struct kpool *pool, struct kpool_worker *worker, int err)
+void kpool_worker_exited(struct kpool_shard *shard, struct kpool_worker *worker, int err)
 {
-	lockdep_assert_held(&pool->lock);
+	lockdep_assert_held(&shard->lock);
 	if (err)
-		kpool_slot_failed(pool, err);
+		kpool_slot_failed(shard, err);
 	kpool_set_worker_state(worker, KPOOL_WORKER_EXITED);
-	pool->crew.alive--;
-	list_add_tail(&worker->node, &pool->crew.exited);
-	kthread_queue_delayed_work(&kpool_monitor, &pool->crew.join, 1);
-	kpool_unsettle(pool);
+	shard->crew.alive--;
+	list_add_tail(&worker->node, &shard->crew.exited);
+	kthread_queue_delayed_work(&kpool_monitor, &shard->crew.join, 1);
+	kpool_unsettle(shard);
 }
 
-void kpool_take_exited(struct kpool *pool, struct list_head *list)
+void kpool_take_exited(struct kpool_shard *shard, struct list_head *list)
 {
-	lockdep_assert_held(&pool->lock);
-	list_splice_tail_init(&pool->crew.exited, list);
+	lockdep_assert_held(&shard->lock);
+	list_splice_tail_init(&shard->crew.exited, list);
 }

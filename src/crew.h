@@ -3,17 +3,17 @@
 #ifndef KPOOL_CREW_H
 #define KPOOL_CREW_H
 
-#include "pool.h"
+#include "shard.h"
 
-void kpool_add_slots(struct kpool *pool, unsigned int count);
-void kpool_settle_slots(struct kpool *pool);
-bool kpool_spawn_begin(struct kpool *pool);
-bool kpool_spawn_end(struct kpool *pool, struct kpool_worker *worker, int err);
-void kpool_spawn_done(struct kpool *pool);
-void kpool_worker_ready(struct kpool *pool, struct kpool_worker *worker);
-void kpool_worker_dismissed(struct kpool *pool, struct kpool_worker *worker);
-void kpool_worker_exited(struct kpool *pool, struct kpool_worker *worker, int err);
-void kpool_take_exited(struct kpool *pool, struct list_head *list);
+void kpool_add_slots(struct kpool_shard *shard, unsigned int count);
+void kpool_settle_slots(struct kpool_shard *shard);
+bool kpool_spawn_begin(struct kpool_shard *shard);
+bool kpool_spawn_end(struct kpool_shard *shard, struct kpool_worker *worker, int err);
+void kpool_spawn_done(struct kpool_shard *shard);
+void kpool_worker_ready(struct kpool_shard *shard, struct kpool_worker *worker);
+void kpool_worker_dismissed(struct kpool_shard *shard, struct kpool_worker *worker);
+void kpool_worker_exited(struct kpool_shard *shard, struct kpool_worker *worker, int err);
+void kpool_take_exited(struct kpool_shard *shard, struct list_head *list);
 
 static inline void kpool_set_worker_state(struct kpool_worker *worker,
 					  enum kpool_worker_state state)

@@ -10,14 +10,15 @@
 /* The record is our own, so it outlives the lock. */
 static struct kpool_run *kpool_current_run(struct kpool *pool)
 {
+	struct kpool_shard *shard = pool->shard;
 	struct kpool_thread *thread = kpool_own_thread(pool);
 	struct kpool_caller *caller = NULL;
 
 	/* If we are a caller, we see our own increment. */
-	if (READ_ONCE(pool->callers.count)) {
-		kpool_lock(pool);
-		caller = kpool_current_caller(pool);
-		kpool_commit(pool);
+	if (READ_ONCE(shard->callers.count)) {
+		kpool_lock(shard);
+		caller = kpool_current_caller(shard);
+		kpool_commit(shard);
 	}
 	if (caller)
 		return caller->run.task ? &caller->run : NULL;
@@ -28,7 +29,7 @@ bool kpool_should_stop(struct kpool *pool)
 {
 	struct kpool_run *run;
 
-	if (READ_ONCE(pool->life.state) >= KPOOL_STATE_STOP)
+	if (READ_ONCE(pool->shard->life.state) >= KPOOL_STATE_STOP)
 		return true;
 	run = kpool_current_run(pool);
 	return run && (READ_ONCE(run->stop) || (run->group && READ_ONCE(run->group->cancelled)));
@@ -47,9 +48,9 @@ void kpool_report_error(struct kpool *pool, int error)
 
 	/* At once, so that this error comes first if the task cancels the rest. */
 	if (run->group) {
-		kpool_lock(pool);
+		kpool_lock(pool->shard);
 		kpool_group_fail(run->group, error);
-		kpool_commit(pool);
+		kpool_commit(pool->shard);
 	}
 }
 EXPORT_SYMBOL_GPL(kpool_report_error);

@@ -9,7 +9,7 @@
 #ifndef KPOOL_DEADLOCK_H
 #define KPOOL_DEADLOCK_H
 
-#include "pool.h"
+#include "shard.h"
 
 #ifdef CONFIG_LOCKDEP
 

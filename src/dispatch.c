@@ -4,72 +4,72 @@
 #include "dispatch.h"
 
 /* It takes its turn in the queue now, but neither room there nor a thread. */
-void kpool_wait_behind(struct kpool *pool, struct kpool_task *task, struct kpool_run *run)
+void kpool_wait_behind(struct kpool_shard *shard, struct kpool_task *task, struct kpool_run *run)
 {
-	lockdep_assert_held(&pool->lock);
-	kpool_move(pool, task, KPOOL_NOWHERE, KPOOL_BEHIND);
-	kpool_follow(pool, run, true);
+	lockdep_assert_held(&shard->lock);
+	kpool_move(shard, task, KPOOL_NOWHERE, KPOOL_BEHIND);
+	kpool_follow(shard, run, true);
 }
 
 /* Gives queued tasks the free threads, and those that the limits allow. True if there are more. */
-bool kpool_fill_threads(struct kpool *pool)
+bool kpool_fill_threads(struct kpool_shard *shard)
 {
 	unsigned int budget = KPOOL_BATCH;
 	struct kpool_task *task;
 
-	lockdep_assert_held(&pool->lock);
-	while (pool->load.queued && likely(!pool->load.paused)) {
-		if (!kpool_has_free_thread(&pool->limits, &pool->load)) {
-			if (likely(!kpool_should_grow(&pool->limits, &pool->load)))
+	lockdep_assert_held(&shard->lock);
+	while (shard->load.queued && likely(!shard->load.paused)) {
+		if (!kpool_has_free_thread(&shard->limits, &shard->load)) {
+			if (likely(!kpool_should_grow(&shard->limits, &shard->load)))
 				break;
-			kpool_add_slots(pool, 1);
+			kpool_add_slots(shard, 1);
 		}
 		if (unlikely(!budget--))
 			return true;
-		task = kpool_queue_head(&pool->tasks.queue);
+		task = kpool_queue_head(&shard->tasks.queue);
 		if (likely(kpool_place_of(task) == KPOOL_QUEUED))
-			kpool_move(pool, task, KPOOL_QUEUED, KPOOL_PROMISED);
+			kpool_move(shard, task, KPOOL_QUEUED, KPOOL_PROMISED);
 		else
-			kpool_move(pool, task, KPOOL_BEHIND, KPOOL_PARKED);
+			kpool_move(shard, task, KPOOL_BEHIND, KPOOL_PARKED);
 	}
 	return false;
 }
 
-void kpool_give_new_thread(struct kpool *pool, struct kpool_task *task)
+void kpool_give_new_thread(struct kpool_shard *shard, struct kpool_task *task)
 {
-	lockdep_assert_held(&pool->lock);
-	kpool_add_slots(pool, 1);
-	if (pool->config.priority_queue) {
+	lockdep_assert_held(&shard->lock);
+	kpool_add_slots(shard, 1);
+	if (shard->pool->config.priority_queue) {
 		/* The most urgent task gets the thread. */
-		kpool_move(pool, task, KPOOL_NOWHERE, KPOOL_QUEUED);
-		kpool_fill_threads(pool);
+		kpool_move(shard, task, KPOOL_NOWHERE, KPOOL_QUEUED);
+		kpool_fill_threads(shard);
 	} else {
-		kpool_move(pool, task, KPOOL_NOWHERE, KPOOL_PROMISED);
+		kpool_move(shard, task, KPOOL_NOWHERE, KPOOL_PROMISED);
 	}
 }
 
 /* For a task that was accepted earlier and is due now, even after shutdown. */
-void kpool_dispatch_forced(struct kpool *pool, struct kpool_task *task, u8 flags)
+void kpool_dispatch_forced(struct kpool_shard *shard, struct kpool_task *task, u8 flags)
 {
-	lockdep_assert_held(&pool->lock);
-	kpool_dispatch(pool, task, kpool_find_run(pool, task),
-		       kpool_find_thread(&pool->limits, &pool->load), flags | KPOOL_TASK_FORCED);
+	lockdep_assert_held(&shard->lock);
+	kpool_dispatch(shard, task, kpool_find_run(shard, task),
+		       kpool_find_thread(&shard->limits, &shard->load), flags | KPOOL_TASK_FORCED);
 }
 
-int kpool_offer(struct kpool *pool, struct kpool_task *task, struct kpool_group *group,
+int kpool_offer(struct kpool_shard *shard, struct kpool_task *task, struct kpool_group *group,
 		enum kpool_right right)
 {
-	lockdep_assert_held(&pool->lock);
-	return __kpool_offer(pool, task, group, right);
+	lockdep_assert_held(&shard->lock);
+	return __kpool_offer(shard, task, group, right);
 }
 
 /* Takes a task from wherever it waits, and leaves it claimed. */
-void kpool_withdraw(struct kpool *pool, struct kpool_task *task)
+void kpool_withdraw(struct kpool_shard *shard, struct kpool_task *task)
 {
-	struct kpool_run *run = kpool_find_run(pool, task);
+	struct kpool_run *run = kpool_find_run(shard, task);
 
-	lockdep_assert_held(&pool->lock);
+	lockdep_assert_held(&shard->lock);
 	if (run && run->followed)
-		kpool_follow(pool, run, false);
-	kpool_move(pool, task, kpool_place_of(task), KPOOL_NOWHERE);
+		kpool_follow(shard, run, false);
+	kpool_move(shard, task, kpool_place_of(task), KPOOL_NOWHERE);
 }

@@ -3,9 +3,9 @@
 #ifndef KPOOL_EXPIRY_H
 #define KPOOL_EXPIRY_H
 
-#include "pool.h"
+#include "shard.h"
 
-void kpool_expiry_init(struct kpool *pool);
-void kpool_catch_up(struct kpool *pool) __must_hold(&pool->lock);
+void kpool_expiry_init(struct kpool_shard *shard);
+void kpool_catch_up(struct kpool_shard *shard) __must_hold(&shard->lock);
 
 #endif /* KPOOL_EXPIRY_H */

@@ -15,12 +15,12 @@ static int __kpool_flush(struct kpool *pool, bool until_idle)
 		return err;
 	kpool_check_reclaim(pool);
 
-	kpool_lock(pool);
+	kpool_lock(pool->shard);
 	do {
-		kpool_catch_up(pool);
-		kpool_wait_for_all(pool);
-	} while (until_idle && kpool_nr_due(pool));
-	kpool_commit(pool);
+		kpool_catch_up(pool->shard);
+		kpool_wait_for_all(pool->shard);
+	} while (until_idle && kpool_nr_due(pool->shard));
+	kpool_commit(pool->shard);
 	return 0;
 }
 

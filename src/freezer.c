@@ -16,14 +16,14 @@
 
 static bool kpool_freezing;	/* written by the freezer's thread alone */
 
-/* For each pool once kpool_freezing has changed, and for a pool that was just registered. */
-void kpool_follow_freezer(struct kpool *pool)
+/* For each shard once kpool_freezing has changed, and for one that was just registered. */
+void kpool_follow_freezer(struct kpool_shard *shard)
 {
-	/* Pairs with kpool_set_freezing(): it sees the new pool, or we see its store. */
+	/* Pairs with kpool_set_freezing(): it sees the new shard, or we see its store. */
 	smp_mb();
-	kpool_lock(pool);
-	kpool_set_frozen(pool, pool->config.freezable && READ_ONCE(kpool_freezing));
-	kpool_commit(pool);
+	kpool_lock(shard);
+	kpool_set_frozen(shard, shard->pool->config.freezable && READ_ONCE(kpool_freezing));
+	kpool_commit(shard);
 }
 
 static void kpool_set_freezing(bool freezing)
@@ -31,18 +31,18 @@ static void kpool_set_freezing(bool freezing)
 	WRITE_ONCE(kpool_freezing, freezing);
 	/* Pairs with kpool_follow_freezer(). */
 	smp_mb();
-	kpool_for_each_pool(pool)
-		kpool_follow_freezer(pool);
+	kpool_for_each_shard(shard)
+		kpool_follow_freezer(shard);
 }
 
-static bool kpool_in_caller_run(struct kpool *pool)
+static bool kpool_in_caller_run(struct kpool_shard *shard)
 {
 	bool inside = false;
 
-	kpool_lock(pool);
-	kpool_for_each_own_caller(caller, pool)
+	kpool_lock(shard);
+	kpool_for_each_own_caller(caller, shard)
 		inside |= caller->run.outcome == KPOOL_CALLER_RAN;
-	kpool_commit(pool);
+	kpool_commit(shard);
 	return inside;
 }
 
@@ -51,44 +51,44 @@ static bool kpool_in_freezable_task(void)
 	struct kpool_thread *thread = kpool_current_thread();
 	bool inside = thread && thread->pool->config.freezable;
 
-	kpool_for_each_pool(pool)
-		inside |= pool->config.freezable && kpool_in_caller_run(pool);
+	kpool_for_each_shard(shard)
+		inside |= shard->pool->config.freezable && kpool_in_caller_run(shard);
 	return inside;
 }
 
 /*
  * Would system sleep fail if we went on waiting for room in @state? The room may
- * depend on a frozen pool, even if @pool is not one. It can drop the lock.
+ * depend on a frozen pool, even if this is not one. It can drop the lock.
  */
-bool kpool_holds_up_freezer(struct kpool *pool, unsigned int state)
-	__must_hold(&pool->lock)
+bool kpool_holds_up_freezer(struct kpool_shard *shard, unsigned int state)
+	__must_hold(&shard->lock)
 {
 	bool inside;
 
-	lockdep_assert_held(&pool->lock);
+	lockdep_assert_held(&shard->lock);
 	if (!READ_ONCE(kpool_freezing))
 		return false;
 	if (freezing(current))
 		return !(state & TASK_FREEZABLE);
 
-	kpool_pin(pool);
-	kpool_commit(pool);
+	kpool_pin(shard);
+	kpool_commit(shard);
 	inside = kpool_in_freezable_task();
-	kpool_lock(pool);
-	kpool_unpin(pool);
+	kpool_lock(shard);
+	kpool_unpin(shard);
 	return inside;
 }
 
 /* Has those who were already waiting for room ask kpool_holds_up_freezer(). */
 static void kpool_rouse_waiters(void)
 {
-	kpool_for_each_pool(pool) {
+	kpool_for_each_shard(shard) {
 		struct kpool_blocked_key key = {};
 
-		kpool_lock(pool);
-		while (kpool_rouse_blocked(pool, &key))
-			kpool_relax(pool);
-		kpool_commit(pool);
+		kpool_lock(shard);
+		while (kpool_rouse_blocked(shard, &key))
+			kpool_relax(shard);
+		kpool_commit(shard);
 	}
 }
 
@@ -97,12 +97,12 @@ static bool kpool_any_busy(void)
 {
 	bool busy = false;
 
-	kpool_for_each_pool(pool) {
-		kpool_lock(pool);
-		busy |= pool->life.frozen &&
-			(pool->load.busy || pool->callers.running || pool->renewal.turn ||
-			 pool->crew.alive != pool->crew.workers);
-		kpool_commit(pool);
+	kpool_for_each_shard(shard) {
+		kpool_lock(shard);
+		busy |= shard->life.frozen &&
+			(shard->load.busy || shard->callers.running || shard->renewal.turn ||
+			 shard->crew.alive != shard->crew.workers);
+		kpool_commit(shard);
 	}
 	return busy;
 }

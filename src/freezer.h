@@ -3,10 +3,11 @@
 #ifndef KPOOL_FREEZER_H
 #define KPOOL_FREEZER_H
 
-#include "pool.h"
+#include "shard.h"
 
 int kpool_freezer_main(void *unused);
-void kpool_follow_freezer(struct kpool *pool);
-bool kpool_holds_up_freezer(struct kpool *pool, unsigned int state) __must_hold(&pool->lock);
+void kpool_follow_freezer(struct kpool_shard *shard);
+bool kpool_holds_up_freezer(struct kpool_shard *shard, unsigned int state)
+	__must_hold(&shard->lock);
 
 #endif /* KPOOL_FREEZER_H */

@@ -12,114 +12,116 @@
 
 #define KPOOL_TICK_MS	500U
 
-void kpool_start_ticking(struct kpool *pool)
+void kpool_start_ticking(struct kpool_shard *shard)
 {
-	unsigned int ms = min(pool->limits.stall_timeout_ms / 4, KPOOL_TICK_MS);
+	unsigned int ms = min(shard->limits.stall_timeout_ms / 4, KPOOL_TICK_MS);
 
-	lockdep_assert_held(&pool->lock);
-	pool->vitals.watching = true;
-	kthread_queue_delayed_work(&kpool_monitor, &pool->vitals.tick, msecs_to_jiffies(ms) ?: 1);
+	lockdep_assert_held(&shard->lock);
+	shard->vitals.watching = true;
+	kthread_queue_delayed_work(&kpool_monitor, &shard->vitals.tick, msecs_to_jiffies(ms) ?: 1);
 }
 
-void kpool_note_full(struct kpool *pool)
+void kpool_note_full(struct kpool_shard *shard)
 {
-	struct kpool_vitals *vitals = &pool->vitals;
+	struct kpool_vitals *vitals = &shard->vitals;
 
-	lockdep_assert_held(&pool->lock);
+	lockdep_assert_held(&shard->lock);
 	vitals->filled = true;
 	if (vitals->health != KPOOL_HEALTH_OK)
 		return;
 	vitals->health = KPOOL_HEALTH_SATURATED;
 	kthread_queue_work(&kpool_monitor, &vitals->alert);
 	if (!vitals->watching)
-		kpool_start_ticking(pool);
+		kpool_start_ticking(shard);
 }
 
 /* Rises whenever a worker starts or ends a task, or comes or goes. Never 0. */
-static u64 kpool_progress(const struct kpool *pool)
+static u64 kpool_progress(const struct kpool_shard *shard)
 {
-	return 1 + 2 * pool->runs.outcomes[KPOOL_COMPLETED] + pool->load.busy +
-	       pool->crew.created + pool->crew.retired;
+	return 1 + 2 * shard->runs.outcomes[KPOOL_COMPLETED] + shard->load.busy +
+	       shard->crew.created + shard->crew.retired;
 }
 
 /* The lock makes the first rejection of a window exactly one. */
-void kpool_note_rejection(struct kpool *pool)
+void kpool_note_rejection(struct kpool_shard *shard)
 {
-	struct kpool_rejection *last = &pool->vitals.rejection;
+	struct kpool_rejection *last = &shard->vitals.rejection;
 	u64 now = get_jiffies_64();
 
-	lockdep_assert_held(&pool->lock);
-	pool->vitals.rejected++;
-	pool->vitals.refused_at = kpool_progress(pool);
-	kpool_note_full(pool);
-	if (last->when && now - last->when <= msecs_to_jiffies(pool->config.report_interval_ms))
+	lockdep_assert_held(&shard->lock);
+	shard->vitals.rejected++;
+	shard->vitals.refused_at = kpool_progress(shard);
+	kpool_note_full(shard);
+	if (last->when &&
+	    now - last->when <= msecs_to_jiffies(shard->pool->config.report_interval_ms))
 		return;
 	last->when = now;
-	kpool_load_limits(pool, &last->limits);
-	kpool_load_stats(pool, &last->stats);
-	pool->vitals.report_due = true;
-	kthread_queue_work(&kpool_monitor, &pool->vitals.alert);
+	kpool_load_limits(shard, &last->limits);
+	kpool_load_stats(shard, &last->stats);
+	shard->vitals.report_due = true;
+	kthread_queue_work(&kpool_monitor, &shard->vitals.alert);
 }
 
 /* Returns true if @rejection is one that has yet to be reported. */
-bool kpool_take_rejection(struct kpool *pool, struct kpool_rejection *rejection)
+bool kpool_take_rejection(struct kpool_shard *shard, struct kpool_rejection *rejection)
 {
-	bool due = pool->vitals.report_due;
+	bool due = shard->vitals.report_due;
 
-	lockdep_assert_held(&pool->lock);
-	*rejection = pool->vitals.rejection;
-	pool->vitals.report_due = false;
+	lockdep_assert_held(&shard->lock);
+	*rejection = shard->vitals.rejection;
+	shard->vitals.report_due = false;
 	return due;
 }
 
 /* Jiffies for which this one run has kept somebody waiting, however the rest of the pool does. */
-unsigned long kpool_holdup_by(struct kpool *pool, const struct kpool_run *run)
+unsigned long kpool_holdup_by(struct kpool_shard *shard, const struct kpool_run *run)
 {
 	struct kpool_group *group = run->group;
-	unsigned long waited = kpool_watch_kept_waiting(pool, run);
+	unsigned long waited = kpool_watch_kept_waiting(shard, run);
 
-	lockdep_assert_held(&pool->lock);
+	lockdep_assert_held(&shard->lock);
 	if (group)
 		waited = max(waited, kpool_kept_waiting(&group->sleepers, group->progress));
 	if (run->followed && kpool_is_due(run->task))
-		waited = max(waited, nsecs_to_jiffies(kpool_read_clock(pool) - run->task->stamp));
+		waited = max(waited, nsecs_to_jiffies(kpool_read_clock(shard) - run->task->stamp));
 	return min(waited, jiffies - run->started);
 }
 
 /* Is anybody waiting for any progress at all? */
-static bool kpool_is_awaited(struct kpool *pool)
+static bool kpool_is_awaited(struct kpool_shard *shard)
 {
-	if (kpool_nr_waiting(pool) || pool->room.nr_blocked)
+	if (kpool_nr_waiting(shard) || shard->room.nr_blocked)
 		return true;
-	if (pool->vitals.refused_at == kpool_progress(pool) && kpool_is_saturated(pool))
+	if (shard->vitals.refused_at == kpool_progress(shard) && kpool_is_saturated(shard))
 		return true;
-	return pool->sleepers.count && (pool->life.creating || !kpool_is_open(pool));
+	return shard->sleepers.count && (shard->life.creating || !kpool_is_open(shard));
 }
 
 /* Counted from the first tick that saw somebody wait, so it is never too long. */
-static unsigned long kpool_time_without_progress(struct kpool *pool)
+static unsigned long kpool_time_without_progress(struct kpool_shard *shard)
 {
-	struct kpool_vitals *vitals = &pool->vitals;
-	bool waiting = kpool_is_awaited(pool);
+	struct kpool_vitals *vitals = &shard->vitals;
+	bool waiting = kpool_is_awaited(shard);
 
-	if (!waiting || !vitals->was_waiting || vitals->progress != kpool_progress(pool))
+	if (!waiting || !vitals->was_waiting || vitals->progress != kpool_progress(shard))
 		vitals->stuck_since = jiffies;
 	vitals->was_waiting = waiting;
-	vitals->progress = kpool_progress(pool);
+	vitals->progress = kpool_progress(shard);
 	return jiffies - vitals->stuck_since;
 }
 
-static unsigned int kpool_ms_stuck(struct kpool *pool, unsigned long holdup)
+static unsigned int kpool_ms_stuck(struct kpool_shard *shard, unsigned long holdup)
 {
-	u64 stuck = max3(holdup, kpool_time_without_progress(pool), kpool_flush_kept_waiting(pool));
-	struct kpool_room *room = &pool->room;
+	u64 stuck = max3(holdup, kpool_time_without_progress(shard),
+			 kpool_flush_kept_waiting(shard));
+	struct kpool_room *room = &shard->room;
 
 	/* Tasks that resubmit themselves can keep every place; a queue past its bound drains. */
-	if (pool->load.queued <= pool->limits.queue_capacity)
+	if (shard->load.queued <= shard->limits.queue_capacity)
 		stuck = max_t(u64, stuck, kpool_kept_waiting(&room->blocked, room->progress));
-	if (pool->life.frozen)
-		pool->vitals.excused_until = get_jiffies_64();
-	stuck = min(stuck, get_jiffies_64() - pool->vitals.excused_until);
+	if (shard->life.frozen)
+		shard->vitals.excused_until = get_jiffies_64();
+	stuck = min(stuck, get_jiffies_64() - shard->vitals.excused_until);
 	return min_t(u64, jiffies64_to_msecs(stuck), KPOOL_STALL_OFF);
 }
 
@@ -127,16 +129,16 @@ static unsigned int kpool_ms_stuck(struct kpool *pool, unsigned long holdup)
  * One tick of the monitor. @holdup is the longest kpool_holdup_by(). Returns the
  * milliseconds without progress if a stall begins here, and otherwise 0.
  */
-unsigned int kpool_diagnose(struct kpool *pool, unsigned long holdup)
+unsigned int kpool_diagnose(struct kpool_shard *shard, unsigned long holdup)
 {
-	struct kpool_vitals *vitals = &pool->vitals;
-	unsigned int ms = kpool_ms_stuck(pool, holdup);
+	struct kpool_vitals *vitals = &shard->vitals;
+	unsigned int ms = kpool_ms_stuck(shard, holdup);
 	bool was_stalled = vitals->health == KPOOL_HEALTH_STALLED;
 
-	lockdep_assert_held(&pool->lock);
-	if (ms > pool->limits.stall_timeout_ms)
+	lockdep_assert_held(&shard->lock);
+	if (ms > shard->limits.stall_timeout_ms)
 		vitals->health = KPOOL_HEALTH_STALLED;
-	else if (vitals->filled || kpool_is_saturated(pool))
+	else if (vitals->filled || kpool_is_saturated(shard))
 		vitals->health = KPOOL_HEALTH_SATURATED;
 	else
 		vitals->health = KPOOL_HEALTH_OK;
@@ -144,8 +146,8 @@ unsigned int kpool_diagnose(struct kpool *pool, unsigned long holdup)
 
 	vitals->watching = false;
 	if (vitals->was_waiting || vitals->health != KPOOL_HEALTH_OK ||
-	    (pool->sleepers.count && kpool_nr_due(pool)))
-		kpool_start_ticking(pool);
+	    (shard->sleepers.count && kpool_nr_due(shard)))
+		kpool_start_ticking(shard);
 
 	if (was_stalled || vitals->health != KPOOL_HEALTH_STALLED)
 		return 0;

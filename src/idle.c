@@ -17,101 +17,101 @@ static struct kpool_worker *kpool_bottom(struct list_head *stack)
 	return list_empty(stack) ? NULL : list_last_entry(stack, struct kpool_worker, node);
 }
 
-static void kpool_pop(struct kpool *pool, struct kpool_worker *worker)
+static void kpool_pop(struct kpool_shard *shard, struct kpool_worker *worker)
 {
 	list_del(&worker->node);
-	pool->idle.count--;
+	shard->idle.count--;
 	kpool_set_worker_state(worker, KPOOL_WORKER_AWAKE);
 }
 
-void kpool_enter_idle(struct kpool *pool, struct kpool_worker *worker)
+void kpool_enter_idle(struct kpool_shard *shard, struct kpool_worker *worker)
 {
-	bool stale = worker->generation != pool->renewal.generation;
+	bool stale = worker->generation != shard->renewal.generation;
 
-	lockdep_assert_held(&pool->lock);
+	lockdep_assert_held(&shard->lock);
 	kpool_set_worker_state(worker, KPOOL_WORKER_IDLE);
 	worker->since = jiffies;
-	list_add(&worker->node, stale ? &pool->idle.stale : &pool->idle.fresh);
-	pool->idle.count++;
-	kpool_unsettle(pool);
+	list_add(&worker->node, stale ? &shard->idle.stale : &shard->idle.fresh);
+	shard->idle.count++;
+	kpool_unsettle(shard);
 }
 
 /* The worker has seen that it is no longer idle, so the next wake-up can go out. */
-void kpool_left_idle(struct kpool *pool, struct kpool_worker *worker)
+void kpool_left_idle(struct kpool_shard *shard, struct kpool_worker *worker)
 {
-	lockdep_assert_held(&pool->lock);
-	if (pool->idle.waking == worker)
-		kpool_forget_wakeup(pool);
+	lockdep_assert_held(&shard->lock);
+	if (shard->idle.waking == worker)
+		kpool_forget_wakeup(shard);
 }
 
-void kpool_set_poller(struct kpool *pool, struct kpool_worker *worker)
+void kpool_set_poller(struct kpool_shard *shard, struct kpool_worker *worker)
 {
-	lockdep_assert_held(&pool->lock);
-	pool->idle.poller = worker;
+	lockdep_assert_held(&shard->lock);
+	shard->idle.poller = worker;
 }
 
 /* Takes the newest worker off the stack. Returns its thread, unless that needs no waking. */
-struct task_struct *kpool_send_wakeup(struct kpool *pool)
+struct task_struct *kpool_send_wakeup(struct kpool_shard *shard)
 {
-	struct kpool_idle *idle = &pool->idle;
+	struct kpool_idle *idle = &shard->idle;
 	struct kpool_worker *worker = kpool_top(&idle->fresh) ?: kpool_top(&idle->stale);
 
-	lockdep_assert_held(&pool->lock);
-	kpool_pop(pool, worker);
+	lockdep_assert_held(&shard->lock);
+	kpool_pop(shard, worker);
 	idle->waking = worker;
 	idle->wakeups++;
 	return idle->poller == worker ? NULL : worker->run.thread;
 }
 
-void kpool_forget_wakeup(struct kpool *pool)
+void kpool_forget_wakeup(struct kpool_shard *shard)
 {
-	lockdep_assert_held(&pool->lock);
-	pool->idle.waking = NULL;
+	lockdep_assert_held(&shard->lock);
+	shard->idle.waking = NULL;
 }
 
-void kpool_idle_turn_stale(struct kpool *pool)
+void kpool_idle_turn_stale(struct kpool_shard *shard)
 {
-	lockdep_assert_held(&pool->lock);
-	list_splice_init(&pool->idle.fresh, &pool->idle.stale);
+	lockdep_assert_held(&shard->lock);
+	list_splice_init(&shard->idle.fresh, &shard->idle.stale);
 }
 
 /* From the bottom, since one whose renewal has just failed is at the top. */
-struct kpool_worker *kpool_wake_stale(struct kpool *pool)
+struct kpool_worker *kpool_wake_stale(struct kpool_shard *shard)
 {
-	struct kpool_worker *worker = kpool_bottom(&pool->idle.stale);
+	struct kpool_worker *worker = kpool_bottom(&shard->idle.stale);
 
-	lockdep_assert_held(&pool->lock);
+	lockdep_assert_held(&shard->lock);
 	if (worker) {
-		kpool_pop(pool, worker);
+		kpool_pop(shard, worker);
 		wake_up_process(worker->run.thread);
 	}
 	return worker;
 }
 
 /* How many workers may stay at all. */
-static unsigned int kpool_ceiling(const struct kpool *pool)
+static unsigned int kpool_ceiling(const struct kpool_shard *shard)
 {
-	if (kpool_is_open(pool))
-		return pool->limits.max_threads;
+	if (kpool_is_open(shard))
+		return shard->limits.max_threads;
 	/* A caller's run or a timer can still bring work to a draining pool. */
-	return kpool_keeps_a_worker(pool) && kpool_in_flight(pool);
+	return kpool_keeps_a_worker(shard->pool) && kpool_in_flight(shard);
 }
 
 /* How many may stay past their keep-alive. */
-static unsigned int kpool_floor(const struct kpool *pool)
+static unsigned int kpool_floor(const struct kpool_shard *shard)
 {
-	unsigned int core = pool->limits.core_timeout ? 0 : pool->limits.core_threads;
+	unsigned int core = shard->limits.core_timeout ? 0 : shard->limits.core_threads;
 
 	/* The tear-down hook must not meet a suspended device. */
-	if (pool->life.frozen)
+	if (shard->life.frozen)
 		return UINT_MAX;
-	return max_t(unsigned int, core, kpool_keeps_a_worker(pool));
+	return max_t(unsigned int, core, kpool_keeps_a_worker(shard->pool));
 }
 
-static struct kpool_worker *kpool_longest_idle(struct kpool *pool)
+static struct kpool_worker *kpool_longest_idle(struct kpool_shard *shard)
 {
-	struct kpool_worker *fresh = kpool_bottom(&pool->idle.fresh);
-	struct kpool_worker *stale = kpool_bottom(&pool->idle.stale);
+	struct kpool_worker *fresh = kpool_bottom(&shard->idle.fresh);
+	struct kpool_worker *stale = kpool_bottom(&shard->idle.stale);
 
 	return !fresh || (stale && time_before_eq(stale->since, fresh->since)) ? stale : fresh;
 }
@@ -121,29 +121,29 @@ static struct kpool_worker *kpool_longest_idle(struct kpool *pool)
  * counts real workers, so none leaves on the strength of one that never starts.
  * Returns true if there may be more.
  */
-bool kpool_trim(struct kpool *pool)
+bool kpool_trim(struct kpool_shard *shard)
 {
-	unsigned int ceiling = kpool_ceiling(pool), floor = min(kpool_floor(pool), ceiling);
+	unsigned int ceiling = kpool_ceiling(shard), floor = min(kpool_floor(shard), ceiling);
 	unsigned int budget = KPOOL_BATCH;
 
-	lockdep_assert_held(&pool->lock);
-	while (pool->idle.count && pool->crew.workers > floor) {
-		unsigned long keep_alive = msecs_to_jiffies(pool->limits.keep_alive_ms);
-		struct kpool_worker *oldest = kpool_longest_idle(pool);
+	lockdep_assert_held(&shard->lock);
+	while (shard->idle.count && shard->crew.workers > floor) {
+		unsigned long keep_alive = msecs_to_jiffies(shard->limits.keep_alive_ms);
+		struct kpool_worker *oldest = kpool_longest_idle(shard);
 
-		if (pool->crew.workers <= ceiling && jiffies - oldest->since <= keep_alive) {
-			kpool_settle_at(pool, oldest->since + keep_alive + 1);
+		if (shard->crew.workers <= ceiling && jiffies - oldest->since <= keep_alive) {
+			kpool_settle_at(shard, oldest->since + keep_alive + 1);
 			break;
 		}
-		if (pool->idle.count + !!pool->idle.waking <= pool->load.promised) {
+		if (shard->idle.count + !!shard->idle.waking <= shard->load.promised) {
 			/* A promise needs it, but another worker may yet keep that promise. */
-			kpool_settle_at(pool, jiffies + 1);
+			kpool_settle_at(shard, jiffies + 1);
 			break;
 		}
 		if (!budget--)
 			return true;
-		kpool_pop(pool, oldest);
-		kpool_worker_dismissed(pool, oldest);
+		kpool_pop(shard, oldest);
+		kpool_worker_dismissed(shard, oldest);
 		wake_up_process(oldest->run.thread);
 	}
 	return false;

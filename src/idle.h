@@ -3,15 +3,15 @@
 #ifndef KPOOL_IDLE_H
 #define KPOOL_IDLE_H
 
-#include "pool.h"
+#include "shard.h"
 
-void kpool_enter_idle(struct kpool *pool, struct kpool_worker *worker);
-void kpool_left_idle(struct kpool *pool, struct kpool_worker *worker);
-void kpool_set_poller(struct kpool *pool, struct kpool_worker *worker);
-struct task_struct *kpool_send_wakeup(struct kpool *pool);
-void kpool_forget_wakeup(struct kpool *pool);
-void kpool_idle_turn_stale(struct kpool *pool);
-struct kpool_worker *kpool_wake_stale(struct kpool *pool);
-bool kpool_trim(struct kpool *pool);
+void kpool_enter_idle(struct kpool_shard *shard, struct kpool_worker *worker);
+void kpool_left_idle(struct kpool_shard *shard, struct kpool_worker *worker);
+void kpool_set_poller(struct kpool_shard *shard, struct kpool_worker *worker);
+struct task_struct *kpool_send_wakeup(struct kpool_shard *shard);
+void kpool_forget_wakeup(struct kpool_shard *shard);
+void kpool_idle_turn_stale(struct kpool_shard *shard);
+struct kpool_worker *kpool_wake_stale(struct kpool_shard *shard);
+bool kpool_trim(struct kpool_shard *shard);
 
 #endif /* KPOOL_IDLE_H */

@@ -3,12 +3,12 @@
 #ifndef KPOOL_INVARIANTS_H
 #define KPOOL_INVARIANTS_H
 
-#include "pool.h"
+#include "shard.h"
 
 #ifdef KPOOL_TEST_HOOKS
-void kpool_check_invariants(struct kpool *pool);
+void kpool_check_invariants(struct kpool_shard *shard);
 #else
-static inline void kpool_check_invariants(struct kpool *pool) { }
+static inline void kpool_check_invariants(struct kpool_shard *shard) { }
 #endif
 
 #endif /* KPOOL_INVARIANTS_H */

@@ -3,12 +3,12 @@
 #ifndef KPOOL_LIFE_H
 #define KPOOL_LIFE_H
 
-#include "pool.h"
+#include "shard.h"
 
-void kpool_set_creating(struct kpool *pool, bool creating);
-void kpool_set_frozen(struct kpool *pool, bool frozen);
-void kpool_store_limits(struct kpool *pool, const struct kpool_limits *limits);
-void kpool_advance(struct kpool *pool, enum kpool_state state);
-void kpool_settle_life(struct kpool *pool);
+void kpool_set_creating(struct kpool_shard *shard, bool creating);
+void kpool_set_frozen(struct kpool_shard *shard, bool frozen);
+void kpool_store_limits(struct kpool_shard *shard, const struct kpool_limits *limits);
+void kpool_advance(struct kpool_shard *shard, enum kpool_state state);
+void kpool_settle_life(struct kpool_shard *shard);
 
 #endif /* KPOOL_LIFE_H */

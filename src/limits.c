@@ -5,8 +5,8 @@
 #include <linux/export.h>
 
 #include "callback.h"
-#include "config.h"
 #include "life.h"
+#include "limits.h"
 #include "misuse.h"
 #include "registry.h"
 #include "stats.h"
@@ -45,21 +45,23 @@ static struct kpool_limits kpool_from_values(const unsigned int *values)
 	};
 }
 
-static void kpool_load_values(struct kpool *pool, unsigned int *values)
+static void kpool_load_values(struct kpool_shard *shard, unsigned int *values)
 {
 	struct kpool_limits limits;
 
-	kpool_load_limits(pool, &limits);
+	kpool_load_limits(shard, &limits);
 	kpool_to_values(&limits, values);
 }
 
 void kpool_get_limits(struct kpool *pool, struct kpool_limits *limits)
 {
-	kpool_lock(pool);
-	kpool_load_limits(pool, limits);
+	struct kpool_shard *shard = pool->shard;
+
+	kpool_lock(shard);
+	kpool_load_limits(shard, limits);
 	limits->seen.version = pool->tuning.version;
-	kpool_commit(pool);
-	limits->seen.pool = pool->id;
+	kpool_commit(shard);
+	limits->seen.pool = shard->id;
 	kpool_to_values(limits, limits->seen.values);
 }
 EXPORT_SYMBOL_GPL(kpool_get_limits);
@@ -75,31 +77,31 @@ void kpool_check_growth(struct kpool *pool, const struct kpool_limits *limits)
 
 /* The pool stays pinned until kpool_let_go(), so that it can be logged about after the hold. */
 static void kpool_begin_edit(struct kpool *pool, unsigned int *values)
-	__acquires(&pool->lock)
+	__acquires(&pool->shard->lock)
 {
 	might_sleep();
 	kpool_dep_may_call(pool, KPOOL_CALLBACK_ROOM);
-	kpool_lock(pool);
-	kpool_pin(pool);
-	kpool_load_values(pool, values);
+	kpool_lock(pool->shard);
+	kpool_pin(pool->shard);
+	kpool_load_values(pool->shard, values);
 }
 
 /* In the hold that read the values, so that two writers lose no change. */
 static void kpool_apply_limits(struct kpool *pool, const struct kpool_limits *limits)
-	__releases(&pool->lock)
+	__releases(&pool->shard->lock)
 {
-	kpool_store_limits(pool, limits);
-	kpool_settle_fully(pool);
-	if (kpool_is_saturated(pool))
-		kpool_note_full(pool);
-	kpool_offer_room(pool);
-	kpool_commit(pool);
+	kpool_store_limits(pool->shard, limits);
+	kpool_settle_fully(pool->shard);
+	if (kpool_is_saturated(pool->shard))
+		kpool_note_full(pool->shard);
+	kpool_offer_room(pool->shard);
+	kpool_commit(pool->shard);
 	kpool_check_growth(pool, limits);
 }
 
 /* Ends an edit by the owner. */
 static int kpool_end_edit(struct kpool *pool, const unsigned int *values)
-	__releases(&pool->lock)
+	__releases(&pool->shard->lock)
 {
 	struct kpool_limits limits = kpool_from_values(values);
 	const char *fault;
@@ -108,15 +110,16 @@ static int kpool_end_edit(struct kpool *pool, const unsigned int *values)
 	kpool_fill_default_limits(&limits);
 	fault = kpool_limits_fault(&limits, pool->config.ordered);
 	if (fault) {
-		kpool_commit(pool);
+		kpool_commit(pool->shard);
 		err = kpool_bad(pool, fault);
 	} else {
 		if ((limits.queue_capacity == KPOOL_UNBOUNDED) !=
-		    (pool->limits.queue_capacity == KPOOL_UNBOUNDED))
-			WRITE_ONCE(pool->tuning.unbounded, limits.queue_capacity == KPOOL_UNBOUNDED);
+		    (pool->shard->limits.queue_capacity == KPOOL_UNBOUNDED))
+			WRITE_ONCE(pool->tuning.unbounded,
+				   limits.queue_capacity == KPOOL_UNBOUNDED);
 		kpool_apply_limits(pool, &limits);
 	}
-	kpool_let_go(pool);
+	kpool_let_go(pool->shard);
 	return err;
 }
 
@@ -124,7 +127,7 @@ static int kpool_end_edit(struct kpool *pool, const unsigned int *values)
 static bool kpool_was_tuned(struct kpool *pool, const struct kpool_limits *limits,
 			    enum kpool_limit limit)
 {
-	return limits->seen.pool == pool->id &&
+	return limits->seen.pool == pool->shard->id &&
 	       (s32)(pool->tuning.written_at[limit] - limits->seen.version) > 0;
 }
 
@@ -199,7 +202,7 @@ int kpool_tune(struct kpool *pool, enum kpool_limit limit, unsigned int value)
 	fixed = kpool_why_fixed(pool, limit);
 	fault = kpool_limits_fault(&limits, pool->config.ordered);
 	if (fixed || fault) {
-		kpool_commit(pool);
+		kpool_commit(pool->shard);
 	} else {
 		pool->tuning.written_at[limit] = ++pool->tuning.version;
 		kpool_apply_limits(pool, &limits);
@@ -209,7 +212,7 @@ int kpool_tune(struct kpool *pool, enum kpool_limit limit, unsigned int value)
 		pr_err("%s: bad %s: is read-only: %s\n", pool->name, kpool_limit_names[limit], fixed);
 	else if (fault)
 		kpool_log_tune_fault(pool, limit, &limits, fault);
-	kpool_let_go(pool);
+	kpool_let_go(pool->shard);
 	if (fixed)
 		return -EPERM;
 	return fault ? -EINVAL : 0;

@@ -13,12 +13,12 @@ static inline void kpool_group_join(struct kpool_group *group, struct kpool_task
 }
 
 /* The group can be freed as soon as the lock is dropped. */
-static inline void kpool_group_leave(struct kpool *pool, struct kpool_group *group)
+static inline void kpool_group_leave(struct kpool_shard *shard, struct kpool_group *group)
 {
-	lockdep_assert_held(&pool->lock);
+	lockdep_assert_held(&shard->lock);
 	group->progress = jiffies;
 	if (!--group->members)
-		kpool_answer_all(pool, &group->sleepers);
+		kpool_answer_all(shard, &group->sleepers);
 }
 
 static inline void kpool_group_fail(struct kpool_group *group, int error)

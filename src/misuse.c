@@ -50,11 +50,12 @@ void kpool_check_reclaim(struct kpool *pool)
 /* For a wait for the pool's end. An idle pool needs no thread for that. */
 void kpool_check_reclaim_if_busy(struct kpool *pool)
 {
+	struct kpool_shard *shard = pool->shard;
 	bool busy;
 
-	kpool_lock(pool);
-	busy = kpool_nr_due(pool);
-	kpool_commit(pool);
+	kpool_lock(shard);
+	busy = kpool_nr_due(shard);
+	kpool_commit(shard);
 	if (busy)
 		kpool_check_reclaim(pool);
 }
@@ -69,35 +70,36 @@ void kpool_check_chain(struct kpool *pool)
 }
 
 /* Would a wait for the whole pool wait for ourselves? */
-bool kpool_is_inside(struct kpool *pool)
+bool kpool_is_inside(struct kpool_shard *shard)
 {
-	lockdep_assert_held(&pool->lock);
-	return kpool_own_thread(pool) || kpool_current_caller(pool);
+	lockdep_assert_held(&shard->lock);
+	return kpool_own_thread(shard->pool) || kpool_current_caller(shard);
 }
 
 /* Can nobody but us start a task of this pool? */
-bool kpool_is_only_worker(struct kpool *pool)
+bool kpool_is_only_worker(struct kpool_shard *shard)
 {
-	const struct kpool_limits *limits = &pool->limits;
+	const struct kpool_limits *limits = &shard->limits;
 
-	lockdep_assert_held(&pool->lock);
-	if (!kpool_own_thread(pool))
+	lockdep_assert_held(&shard->lock);
+	if (!kpool_own_thread(shard->pool))
 		return false;
 	if (limits->max_threads == 1)
 		return true;
 	return limits->growth == KPOOL_GROW_QUEUE_FIRST && limits->core_threads <= 1 &&
-	       limits->queue_capacity == KPOOL_UNBOUNDED && pool->load.threads == 1;
+	       limits->queue_capacity == KPOOL_UNBOUNDED && shard->load.threads == 1;
 }
 
 /* Before a wait for the whole pool. Returns 0 or -EDEADLK. */
 int kpool_check_wait(struct kpool *pool)
 {
+	struct kpool_shard *shard = pool->shard;
 	bool inside;
 
 	might_sleep();
-	kpool_lock(pool);
-	inside = kpool_is_inside(pool);
-	kpool_commit(pool);
+	kpool_lock(shard);
+	inside = kpool_is_inside(shard);
+	kpool_commit(shard);
 	if (inside)
 		return -EDEADLK;
 	kpool_dep_wait(&pool->run_map);

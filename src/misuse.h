@@ -3,7 +3,7 @@
 #ifndef KPOOL_MISUSE_H
 #define KPOOL_MISUSE_H
 
-#include "pool.h"
+#include "shard.h"
 
 /* Bits of pool->warned. */
 enum kpool_warning {
@@ -21,8 +21,8 @@ void kpool_check_chain(struct kpool *pool);
 int kpool_check_wait(struct kpool *pool);
 
 /* Under it. */
-bool kpool_is_inside(struct kpool *pool);
-bool kpool_is_only_worker(struct kpool *pool);
+bool kpool_is_inside(struct kpool_shard *shard);
+bool kpool_is_only_worker(struct kpool_shard *shard);
 
 static inline int kpool_bad_task(struct kpool *pool)
 {

@@ -21,47 +21,47 @@ static void kpool_announce(struct kpool *pool, enum kpool_health health)
 
 static void kpool_alert_fn(struct kthread_work *work)
 {
-	struct kpool *pool = container_of(work, struct kpool, vitals.alert);
+	struct kpool_shard *shard = container_of(work, struct kpool_shard, vitals.alert);
 	struct kpool_rejection rejection;
 	enum kpool_health health;
 	bool report;
 
-	kpool_lock(pool);
-	health = pool->vitals.health;
-	report = kpool_take_rejection(pool, &rejection);
-	kpool_commit(pool);
+	kpool_lock(shard);
+	health = shard->vitals.health;
+	report = kpool_take_rejection(shard, &rejection);
+	kpool_commit(shard);
 
 	if (report)
-		kpool_report_rejection(pool, &rejection);
-	kpool_announce(pool, health);
+		kpool_report_rejection(shard->pool, &rejection);
+	kpool_announce(shard->pool, health);
 }
 
 static void kpool_tick_fn(struct kthread_work *work)
 {
-	struct kpool *pool = container_of(work, struct kpool, vitals.tick.work);
-	unsigned long holdup = kpool_longest_holdup(pool);
+	struct kpool_shard *shard = container_of(work, struct kpool_shard, vitals.tick.work);
+	unsigned long holdup = kpool_longest_holdup(shard);
 	struct kpool_stall stall;
 
-	kpool_lock(pool);
-	stall.ms = kpool_diagnose(pool, holdup);
-	stall.sleepers = pool->sleepers.count - pool->room.nr_blocked;
-	kpool_load_stats(pool, &stall.stats);
-	kpool_commit(pool);
+	kpool_lock(shard);
+	stall.ms = kpool_diagnose(shard, holdup);
+	stall.sleepers = shard->sleepers.count - shard->room.nr_blocked;
+	kpool_load_stats(shard, &stall.stats);
+	kpool_commit(shard);
 
 	if (stall.ms)
-		kpool_report_stall(pool, &stall);
-	kpool_announce(pool, stall.stats.health);
+		kpool_report_stall(shard->pool, &stall);
+	kpool_announce(shard->pool, stall.stats.health);
 }
 
-void kpool_monitor_init(struct kpool *pool)
+void kpool_monitor_init(struct kpool_shard *shard)
 {
-	kthread_init_delayed_work(&pool->vitals.tick, kpool_tick_fn);
-	kthread_init_work(&pool->vitals.alert, kpool_alert_fn);
+	kthread_init_delayed_work(&shard->vitals.tick, kpool_tick_fn);
+	kthread_init_work(&shard->vitals.alert, kpool_alert_fn);
 }
 
 /* The pool has terminated. A rejection that is not logged yet still will be. */
-void kpool_monitor_stop(struct kpool *pool)
+void kpool_monitor_stop(struct kpool_shard *shard)
 {
-	kthread_cancel_delayed_work_sync(&pool->vitals.tick);
-	kthread_flush_work(&pool->vitals.alert);
+	kthread_cancel_delayed_work_sync(&shard->vitals.tick);
+	kthread_flush_work(&shard->vitals.alert);
 }

@@ -3,9 +3,9 @@
 #ifndef KPOOL_MONITOR_H
 #define KPOOL_MONITOR_H
 
-#include "pool.h"
+#include "shard.h"
 
-void kpool_monitor_init(struct kpool *pool);
-void kpool_monitor_stop(struct kpool *pool);
+void kpool_monitor_init(struct kpool_shard *shard);
+void kpool_monitor_stop(struct kpool_shard *shard);
 
 #endif /* KPOOL_MONITOR_H */

@@ -3,7 +3,7 @@
 #ifndef KPOOL_MOVE_H
 #define KPOOL_MOVE_H
 
-#include "pool.h"
+#include "shard.h"
 
 /* The low bits of task->flags. */
 enum kpool_place {
@@ -63,52 +63,52 @@ static inline struct kpool_timer *kpool_timer_at(struct timerqueue_node *node)
 	return node ? container_of(node, struct kpool_timer, node) : NULL;
 }
 
-static inline struct kpool_timer *kpool_first_timer(struct kpool *pool)
+static inline struct kpool_timer *kpool_first_timer(struct kpool_shard *shard)
 {
-	return kpool_timer_at(timerqueue_getnext(&pool->tasks.timers));
+	return kpool_timer_at(timerqueue_getnext(&shard->tasks.timers));
 }
 
-static inline void kpool_set_hrtimer(struct kpool *pool, ktime_t expires)
+static inline void kpool_set_hrtimer(struct kpool_shard *shard, ktime_t expires)
 {
-	hrtimer_start(&pool->tasks.hrtimer, expires, HRTIMER_MODE_ABS_HARD);
+	hrtimer_start(&shard->tasks.hrtimer, expires, HRTIMER_MODE_ABS_HARD);
 }
 
 /* In an ordered pool nothing may pass a parked task, and a stopped pool starts nothing. */
-static inline void kpool_update_paused(struct kpool *pool)
+static inline void kpool_update_paused(struct kpool_shard *shard)
 {
-	pool->load.paused = (pool->config.ordered && pool->tasks.nr_parked) ||
-			    pool->life.state >= KPOOL_STATE_STOP;
-	kpool_unsettle(pool);
+	shard->load.paused = (shard->pool->config.ordered && shard->tasks.nr_parked) ||
+			    shard->life.state >= KPOOL_STATE_STOP;
+	kpool_unsettle(shard);
 }
 
-static __always_inline void kpool_count(struct kpool *pool, const struct kpool_task *task,
+static __always_inline void kpool_count(struct kpool_shard *shard, const struct kpool_task *task,
 					enum kpool_place place, int change)
 {
 	if (place == KPOOL_QUEUED) {
-		pool->load.queued += change;
+		shard->load.queued += change;
 	} else if (place == KPOOL_PROMISED) {
-		pool->load.promised += change;
+		shard->load.promised += change;
 	} else if (place == KPOOL_NOWHERE || place == KPOOL_DROPPING) {
 		return;
 	} else if (kpool_is_due(task)) {
-		pool->tasks.nr_parked += change;
-		kpool_update_paused(pool);
+		shard->tasks.nr_parked += change;
+		kpool_update_paused(shard);
 	} else {
-		pool->tasks.nr_timers += change;
+		shard->tasks.nr_timers += change;
 	}
 }
 
-static __always_inline struct list_head *kpool_list_for(struct kpool *pool,
+static __always_inline struct list_head *kpool_list_for(struct kpool_shard *shard,
 							const struct kpool_task *task,
 							enum kpool_place place)
 {
 	if (place == KPOOL_PROMISED)
-		return &pool->tasks.promised;
+		return &shard->tasks.promised;
 	if (place == KPOOL_PARKED)
-		return &pool->tasks.parked;
+		return &shard->tasks.parked;
 	if (place == KPOOL_DROPPING)
-		return &pool->tasks.dropping;
-	return kpool_queue_level(&pool->tasks.queue, task);
+		return &shard->tasks.dropping;
+	return kpool_queue_level(&shard->tasks.queue, task);
 }
 
 static inline void kpool_check_move(const struct kpool_task *task, enum kpool_place from,
@@ -120,36 +120,36 @@ static inline void kpool_check_move(const struct kpool_task *task, enum kpool_pl
 }
 
 /* Callers say where the task is, so that the compiler keeps only that case. */
-static __always_inline void kpool_move(struct kpool *pool, struct kpool_task *task,
+static __always_inline void kpool_move(struct kpool_shard *shard, struct kpool_task *task,
 				       enum kpool_place from, enum kpool_place to)
 {
 	struct list_head *node = &task->node;
 
-	lockdep_assert_held(&pool->lock);
+	lockdep_assert_held(&shard->lock);
 	kpool_check_move(task, from, to);
 
 	if (to == KPOOL_ARMED) {
 		timerqueue_init(&kpool_timer_of(task)->node);
-		if (timerqueue_add(&pool->tasks.timers, &kpool_timer_of(task)->node))
-			kpool_set_hrtimer(pool, kpool_timer_of(task)->node.expires);
+		if (timerqueue_add(&shard->tasks.timers, &kpool_timer_of(task)->node))
+			kpool_set_hrtimer(shard, kpool_timer_of(task)->node.expires);
 	} else if (from == KPOOL_ARMED) {
 		/* If there are others, the hrtimer may now be early, which is harmless. */
-		if (!timerqueue_del(&pool->tasks.timers, &kpool_timer_of(task)->node))
-			hrtimer_try_to_cancel(&pool->tasks.hrtimer);
+		if (!timerqueue_del(&shard->tasks.timers, &kpool_timer_of(task)->node))
+			hrtimer_try_to_cancel(&shard->tasks.hrtimer);
 	} else if (from == KPOOL_NOWHERE) {
-		list_add_tail(node, kpool_list_for(pool, task, to));
+		list_add_tail(node, kpool_list_for(shard, task, to));
 	} else if (to == KPOOL_NOWHERE) {
 		__list_del_entry(node);
 	} else if (to != KPOOL_QUEUED) {
 		/* list_move_tail() would check both lists again, at a tenth of a task's cost. */
-		list_bulk_move_tail(kpool_list_for(pool, task, to), node, node);
+		list_bulk_move_tail(kpool_list_for(shard, task, to), node, node);
 	} else if (from == KPOOL_PARKED) {
 		/* It has had its turn once. One that was only behind has never lost it. */
-		list_move(node, kpool_list_for(pool, task, to));
+		list_move(node, kpool_list_for(shard, task, to));
 	}
 
-	kpool_count(pool, task, from, -1);
-	kpool_count(pool, task, to, 1);
+	kpool_count(shard, task, from, -1);
+	kpool_count(shard, task, to, 1);
 	task->flags += to - from;
 }
 

@@ -2,32 +2,32 @@
 #include "outcome.h"
 
 /* @run has ended with its task waiting behind it. */
-void kpool_resume_follower(struct kpool *pool, struct kpool_run *run)
+void kpool_resume_follower(struct kpool_shard *shard, struct kpool_run *run)
 {
 	struct kpool_task *task = run->task;
-	struct kpool_run *other = kpool_find_run(pool, task);
+	struct kpool_run *other = kpool_find_run(shard, task);
 
-	lockdep_assert_held(&pool->lock);
-	kpool_follow(pool, run, false);
+	lockdep_assert_held(&shard->lock);
+	kpool_follow(shard, run, false);
 	if (!kpool_is_due(task))
-		kpool_timer_resume(pool, kpool_timer_of(task));
+		kpool_timer_resume(shard, kpool_timer_of(task));
 	else if (other)
-		kpool_follow(pool, other, true);
+		kpool_follow(shard, other, true);
 	else
-		kpool_move(pool, task, kpool_place_of(task), KPOOL_QUEUED);
+		kpool_move(shard, task, kpool_place_of(task), KPOOL_QUEUED);
 }
 
 /* Cancels the task if it waits here. Returns what kpool_cancel() does. */
-unsigned int kpool_remove(struct kpool *pool, struct kpool_task *task)
+unsigned int kpool_remove(struct kpool_shard *shard, struct kpool_task *task)
 {
-	unsigned int found = kpool_find_run(pool, task) ? KPOOL_RUNNING : 0;
+	unsigned int found = kpool_find_run(shard, task) ? KPOOL_RUNNING : 0;
 	struct kpool_run run = { .outcome = KPOOL_CANCELLED };
 
-	lockdep_assert_held(&pool->lock);
-	if (!kpool_waits_in(task, pool->id))
+	lockdep_assert_held(&shard->lock);
+	if (!kpool_waits_in(task, shard->id))
 		return found;
-	kpool_withdraw(pool, task);
-	kpool_begin(pool, &run, task);
-	kpool_end(pool, &run);
+	kpool_withdraw(shard, task);
+	kpool_begin(shard, &run, task);
+	kpool_end(shard, &run);
 	return found | KPOOL_REMOVED;
 }

@@ -8,18 +8,18 @@
 #include "timer.h"
 #include "watch.h"
 
-void kpool_resume_follower(struct kpool *pool, struct kpool_run *run);
-unsigned int kpool_remove(struct kpool *pool, struct kpool_task *task);
+void kpool_resume_follower(struct kpool_shard *shard, struct kpool_run *run);
+unsigned int kpool_remove(struct kpool_shard *shard, struct kpool_task *task);
 
 /* For a task that is claimed and nowhere. @run has its thread and its outcome. */
-static __always_inline void kpool_begin(struct kpool *pool, struct kpool_run *run,
+static __always_inline void kpool_begin(struct kpool_shard *shard, struct kpool_run *run,
 					struct kpool_task *task)
 {
-	lockdep_assert_held(&pool->lock);
+	lockdep_assert_held(&shard->lock);
 
 	/* No flush so far has counted a timer that was not due. */
 	if (unlikely(!kpool_is_due(task)))
-		kpool_stamp(pool, task);
+		kpool_stamp(shard, task);
 
 	run->task = task;
 	run->fn = task->fn;
@@ -32,7 +32,7 @@ static __always_inline void kpool_begin(struct kpool *pool, struct kpool_run *ru
 #ifdef CONFIG_LOCKDEP
 	lockdep_copy_map(&run->task_map, &task->lockdep_map);
 #endif
-	hlist_add_head(&run->node, kpool_run_bucket(pool, task));
+	hlist_add_head(&run->node, kpool_run_bucket(shard, task));
 
 	if (unlikely(run->group)) {
 		list_del(&task->group_node);
@@ -43,40 +43,40 @@ static __always_inline void kpool_begin(struct kpool *pool, struct kpool_run *ru
 
 	if (unlikely(task->flags & KPOOL_TASK_TIMER) && kpool_timer_of(task)->period &&
 	    run->outcome == KPOOL_COMPLETED)
-		kpool_timer_hold(pool, kpool_timer_of(task), run);
+		kpool_timer_hold(shard, kpool_timer_of(task), run);
 	else
 		kpool_release(task);
 }
 
 /* The task may be gone by now. */
-static __always_inline void kpool_end(struct kpool *pool, struct kpool_run *run)
+static __always_inline void kpool_end(struct kpool_shard *shard, struct kpool_run *run)
 {
-	lockdep_assert_held(&pool->lock);
+	lockdep_assert_held(&shard->lock);
 	__hlist_del(&run->node);
-	pool->runs.outcomes[run->outcome]++;
-	trace_kpool_outcome(pool->name, run->task, run->fn, run->outcome);
+	shard->runs.outcomes[run->outcome]++;
+	trace_kpool_outcome(shard->pool->name, run->task, run->fn, run->outcome);
 	if (unlikely(run->group))
-		kpool_group_leave(pool, run->group);
-	kpool_notify_watches(pool, run->stamp);
+		kpool_group_leave(shard, run->group);
+	kpool_notify_watches(shard, run->stamp);
 	if (unlikely(run->followed))
-		kpool_resume_follower(pool, run);
+		kpool_resume_follower(shard, run);
 }
 
 /* A worker takes a promised task. */
-static __always_inline void kpool_start(struct kpool *pool, struct kpool_worker *worker,
+static __always_inline void kpool_start(struct kpool_shard *shard, struct kpool_worker *worker,
 					struct kpool_task *task)
 {
-	kpool_move(pool, task, KPOOL_PROMISED, KPOOL_NOWHERE);
+	kpool_move(shard, task, KPOOL_PROMISED, KPOOL_NOWHERE);
 	kpool_set_worker_state(worker, KPOOL_WORKER_BUSY);
-	pool->load.busy++;
-	kpool_begin(pool, &worker->run, task);
+	shard->load.busy++;
+	kpool_begin(shard, &worker->run, task);
 }
 
-static __always_inline void kpool_finish(struct kpool *pool, struct kpool_worker *worker)
+static __always_inline void kpool_finish(struct kpool_shard *shard, struct kpool_worker *worker)
 {
 	kpool_set_worker_state(worker, KPOOL_WORKER_AWAKE);
-	pool->load.busy--;
-	kpool_end(pool, &worker->run);
+	shard->load.busy--;
+	kpool_end(shard, &worker->run);
 }
 
 #endif /* KPOOL_OUTCOME_H */

@@ -159,10 +159,10 @@ int kpool_call_setup(struct kpool_thread *thread, void **data)
 /* Only the thread itself can change its flags, so an idle one is woken to. */
 static void kpool_wake_if_idle(struct kpool_thread *thread)
 {
-	kpool_lock(thread->pool);
+	kpool_lock(thread->shard);
 	if (thread->worker.state == KPOOL_WORKER_IDLE)
 		wake_up_process(kpool_task_struct(thread));
-	kpool_commit(thread->pool);
+	kpool_commit(thread->shard);
 }
 
 static void kpool_place_other(struct kpool_thread *thread)
@@ -209,8 +209,8 @@ static void kpool_place_pool_fn(struct kthread_work *work)
 
 static void kpool_place_pools_fn(struct kthread_work *work)
 {
-	kpool_for_each_pool(pool)
-		kpool_place_all(pool);
+	kpool_for_each_shard(shard)
+		kpool_place_all(shard->pool);
 }
 
 static void kpool_apply_on_monitor(struct kthread_work *work)
@@ -225,27 +225,27 @@ void kpool_change_nice(struct kpool *pool, int nice)
 {
 	struct kpool_placement *placement = &pool->placement;
 
-	kpool_hold(pool);
+	kpool_hold(pool->shard);
 	raw_spin_lock(&placement->lock);
 	placement->nice = nice;
 	placement->nice_version++;
 	raw_spin_unlock(&placement->lock);
 	kpool_apply_on_monitor(&placement->work);
-	kpool_let_go(pool);
+	kpool_let_go(pool->shard);
 }
 
 void kpool_change_cpus(struct kpool *pool, const struct cpumask *mask)
 {
 	struct kpool_placement *placement = &pool->placement;
 
-	kpool_hold(pool);
+	kpool_hold(pool->shard);
 	raw_spin_lock(&placement->lock);
 	cpumask_and(placement->cpus, mask, cpu_possible_mask);
 	placement->given = true;
 	placement->cpus_version++;
 	raw_spin_unlock(&placement->lock);
 	kpool_apply_on_monitor(&placement->work);
-	kpool_let_go(pool);
+	kpool_let_go(pool->shard);
 }
 
 int kpool_get_nice(struct kpool *pool)

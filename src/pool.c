@@ -4,16 +4,14 @@
 
 #include <linux/device.h>
 #include <linux/module.h>
-#include <linux/random.h>
 #include <linux/slab.h>
 
 #include "callback.h"
-#include "config.h"
 #include "crew.h"
-#include "expiry.h"
 #include "files.h"
 #include "freezer.h"
 #include "life.h"
+#include "limits.h"
 #include "misuse.h"
 #include "monitor.h"
 #include "placement.h"
@@ -21,59 +19,39 @@
 #include "spawn.h"
 #include "wait.h"
 
-static void kpool_init(struct kpool *pool)
+static int kpool_add_shard(struct kpool *pool)
 {
 	struct kpool_limits limits = kpool_limits_of(&pool->config);
+	struct kpool_shard *shard = kpool_shard_alloc(pool, &limits);
 
-	raw_spin_lock_init(&pool->lock);
-	kpool_store_limits(pool, &limits);
-	kpool_queue_init(&pool->tasks.queue, pool->config.priority_queue);
-	INIT_LIST_HEAD(&pool->tasks.promised);
-	INIT_LIST_HEAD(&pool->tasks.parked);
-	INIT_LIST_HEAD(&pool->tasks.dropping);
-	INIT_LIST_HEAD(&pool->sleepers.answered);
-	INIT_LIST_HEAD(&pool->room.blocked);
-	INIT_LIST_HEAD(&pool->idle.fresh);
-	INIT_LIST_HEAD(&pool->idle.stale);
-	INIT_LIST_HEAD(&pool->crew.exited);
-	INIT_LIST_HEAD(&pool->life.awaiting);
-	INIT_LIST_HEAD(&pool->life.owner);
-	pool->times.accepts.gap = 1;
-	pool->times.starts.gap = 1;
-	pool->times.random = get_random_u32();
-	/* So that a birth from another pool is unlikely to match one from this. */
-	pool->runs.births = get_random_u32();
-	refcount_set(&pool->refs, 1);
-	ratelimit_state_init(&pool->complaints, 5 * HZ, 100);
-
-	kpool_expiry_init(pool);
-	kpool_later_init(pool);
-	kpool_drop_work_init(pool);
-	kpool_spawn_init(pool);
-	kpool_monitor_init(pool);
-	kpool_dep_init(pool);
+	if (!shard)
+		return -ENOMEM;
+	kpool_drop_work_init(shard);
+	kpool_spawn_init(shard);
+	kpool_monitor_init(shard);
+	pool->shard = shard;
+	return 0;
 }
 
 static struct kpool *kpool_alloc(const char *name, const struct kpool_config *config)
 {
-	int node = kpool_node(config);
-	struct kpool *pool;
+	struct kpool *pool = kzalloc_node(sizeof(*pool), GFP_KERNEL, kpool_node(config));
 
-	pool = kzalloc_node(sizeof(*pool), GFP_KERNEL, node);
 	if (!pool)
 		return NULL;
 	strscpy(pool->name, name, sizeof(pool->name));
 	pool->config = *config;
 	pool->config.cpumask = NULL;
-
-	pool->runs.table = kcalloc_node(BIT(KPOOL_RUN_HASH_BITS), sizeof(*pool->runs.table),
-					GFP_KERNEL, node);
-	if (!pool->runs.table || kpool_placement_init(pool, config->cpumask)) {
-		kfree(pool->runs.table);
+	if (kpool_placement_init(pool, config->cpumask) || kpool_add_shard(pool)) {
+		kpool_placement_exit(pool);
 		kfree(pool);
 		return NULL;
 	}
-	kpool_init(pool);
+
+	refcount_set(&pool->refs, 1);
+	xa_init_flags(&pool->threads, XA_FLAGS_ALLOC);
+	ratelimit_state_init(&pool->complaints, 5 * HZ, 100);
+	kpool_dep_init(pool);
 	/* A pool that its owner forgets must not lose the code that its threads run. */
 	__module_get(THIS_MODULE);
 	return pool;
@@ -84,25 +62,26 @@ static void kpool_free(struct kpool *pool)
 	kpool_dep_exit(pool);
 	kpool_placement_exit(pool);
 	kfree(rcu_access_pointer(pool->report));
-	kfree(pool->runs.table);
+	kfree(pool->shard->runs.table);
 	kpool_put_memory(pool);
 	module_put(THIS_MODULE);
 }
 
 static int kpool_start_workers(struct kpool *pool)
 {
+	struct kpool_shard *shard = pool->shard;
 	unsigned int count = pool->config.lazy_start ? 0 : pool->config.core_threads;
 	int err;
 
-	kpool_lock(pool);
-	kpool_set_creating(pool, true);
+	kpool_lock(shard);
+	kpool_set_creating(shard, true);
 	/* An operator may have lowered the limits already. */
-	count = min(count, pool->limits.core_threads);
-	kpool_add_slots(pool, count ?: kpool_keeps_a_worker(pool));
-	kpool_wait(pool, &pool->life.owner);
-	kpool_set_creating(pool, false);
-	err = pool->crew.error;
-	kpool_commit(pool);
+	count = min(count, shard->limits.core_threads);
+	kpool_add_slots(shard, count ?: kpool_keeps_a_worker(pool));
+	kpool_wait(shard, &shard->life.owner);
+	kpool_set_creating(shard, false);
+	err = shard->crew.error;
+	kpool_commit(shard);
 	return err;
 }
 
@@ -131,7 +110,7 @@ struct kpool *kpool_create(const char *name, const struct kpool_config *config)
 	}
 
 	/* Others can find the pool from here on, so only a destroy can undo it. */
-	kpool_follow_freezer(pool);
+	kpool_follow_freezer(pool->shard);
 	kpool_debugfs_add(pool);
 	err = kpool_sysfs_add(pool) ?: kpool_start_workers(pool);
 	if (err) {
@@ -155,19 +134,15 @@ void kpool_destroy(struct kpool *pool)
 
 	/* The files stay until the end, to show why a destroy takes long. */
 	kpool_shutdown(pool);
-	kpool_lock(pool);
-	kpool_wait(pool, &pool->life.owner);
-	kpool_commit(pool);
+	kpool_lock(pool->shard);
+	kpool_wait(pool->shard, &pool->shard->life.owner);
+	kpool_commit(pool->shard);
 
-	/* A terminated pool starts none of these again, whatever is written to it. */
-	hrtimer_cancel(&pool->tasks.hrtimer);
-	kpool_later_stop(pool);
-	irq_work_sync(&pool->drop_work);
-	kpool_monitor_stop(pool);
-
+	kpool_shard_stop(pool->shard);
+	kpool_monitor_stop(pool->shard);
 	kpool_debugfs_remove(pool);
 	kpool_sysfs_remove(pool);
-	kpool_join_all(pool);
+	kpool_join_all(pool->shard);
 	kpool_unregister(pool);
 	kpool_free(pool);
 }

@@ -3,12 +3,12 @@
 #ifndef KPOOL_RENEWAL_H
 #define KPOOL_RENEWAL_H
 
-#include "pool.h"
+#include "shard.h"
 
-void kpool_start_renewal(struct kpool *pool);
-void kpool_settle_renewal(struct kpool *pool);
-bool kpool_take_renewal_turn(struct kpool *pool, struct kpool_worker *worker);
-void kpool_end_renewal_turn(struct kpool *pool, struct kpool_worker *worker,
+void kpool_start_renewal(struct kpool_shard *shard);
+void kpool_settle_renewal(struct kpool_shard *shard);
+bool kpool_take_renewal_turn(struct kpool_shard *shard, struct kpool_worker *worker);
+void kpool_end_renewal_turn(struct kpool_shard *shard, struct kpool_worker *worker,
 			    unsigned int generation, int err);
 
 #endif /* KPOOL_RENEWAL_H */

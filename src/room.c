@@ -28,9 +28,10 @@ static bool kpool_blocked_less(struct rb_node *a, const struct rb_node *b)
 	return kpool_key_less(kpool_key_of(a), kpool_key_of(b));
 }
 
-static struct kpool_blocked *kpool_blocked_after(struct kpool *pool, struct kpool_blocked_key key)
+static struct kpool_blocked *kpool_blocked_after(struct kpool_shard *shard,
+						 struct kpool_blocked_key key)
 {
-	struct rb_node *node = pool->room.by_task.rb_node, *found = NULL;
+	struct rb_node *node = shard->room.by_task.rb_node, *found = NULL;
 
 	while (node) {
 		if (kpool_key_less(key, kpool_key_of(node))) {
@@ -43,85 +44,87 @@ static struct kpool_blocked *kpool_blocked_after(struct kpool *pool, struct kpoo
 	return kpool_blocked_at(found);
 }
 
-void kpool_block(struct kpool *pool, struct kpool_blocked *blocked)
+void kpool_block(struct kpool_shard *shard, struct kpool_blocked *blocked)
 {
-	lockdep_assert_held(&pool->lock);
+	lockdep_assert_held(&shard->lock);
 	blocked->result = -EAGAIN;
-	kpool_add_sleeper(pool, &blocked->sleeper, &pool->room.blocked);
-	rb_add(&blocked->task_node, &pool->room.by_task, kpool_blocked_less);
+	kpool_add_sleeper(shard, &blocked->sleeper, &shard->room.blocked);
+	rb_add(&blocked->task_node, &shard->room.by_task, kpool_blocked_less);
 	if (blocked->group)
 		list_add_tail(&blocked->group_node, &blocked->group->blocked);
-	pool->room.nr_blocked++;
+	shard->room.nr_blocked++;
 }
 
 /* Leaves the sleeper itself to the caller. */
-void kpool_unblock(struct kpool *pool, struct kpool_blocked *blocked)
+void kpool_unblock(struct kpool_shard *shard, struct kpool_blocked *blocked)
 {
-	lockdep_assert_held(&pool->lock);
-	rb_erase(&blocked->task_node, &pool->room.by_task);
+	lockdep_assert_held(&shard->lock);
+	rb_erase(&blocked->task_node, &shard->room.by_task);
 	if (blocked->group)
 		list_del(&blocked->group_node);
-	pool->room.nr_blocked--;
+	shard->room.nr_blocked--;
 }
 
-static void kpool_answer_blocked(struct kpool *pool, struct kpool_blocked *blocked, int result)
+static void kpool_answer_blocked(struct kpool_shard *shard, struct kpool_blocked *blocked,
+				 int result)
 {
 	blocked->result = result;
-	kpool_unblock(pool, blocked);
-	kpool_answer(pool, &blocked->sleeper);
+	kpool_unblock(shard, blocked);
+	kpool_answer(shard, &blocked->sleeper);
 }
 
 /* Answers the oldest until the pool is full. Returns true if it stopped short of that. */
-bool kpool_admit_blocked(struct kpool *pool)
+bool kpool_admit_blocked(struct kpool_shard *shard)
 {
 	unsigned int budget = KPOOL_BATCH;
 	struct kpool_blocked *blocked;
 	int err;
 
-	lockdep_assert_held(&pool->lock);
-	while (pool->room.nr_blocked) {
+	lockdep_assert_held(&shard->lock);
+	while (shard->room.nr_blocked) {
 		if (!budget--)
 			return true;
-		blocked = list_first_entry(&pool->room.blocked, struct kpool_blocked, sleeper.node);
-		err = kpool_offer(pool, blocked->task, blocked->group, KPOOL_FIRST_IN_LINE);
+		blocked = list_first_entry(&shard->room.blocked, struct kpool_blocked,
+					   sleeper.node);
+		err = kpool_offer(shard, blocked->task, blocked->group, KPOOL_FIRST_IN_LINE);
 		if (err == -EAGAIN)
 			break;
-		kpool_answer_blocked(pool, blocked, err);
-		pool->room.progress = jiffies;
+		kpool_answer_blocked(shard, blocked, err);
+		shard->room.progress = jiffies;
 	}
 	return false;
 }
 
 /* Tells one submitter of a task that is being cancelled. Returns false if there was none. */
-bool kpool_refuse_blocked_task(struct kpool *pool, struct kpool_task *task)
+bool kpool_refuse_blocked_task(struct kpool_shard *shard, struct kpool_task *task)
 {
 	struct kpool_blocked_key key = { .task = (unsigned long)task };
-	struct kpool_blocked *blocked = kpool_blocked_after(pool, key);
+	struct kpool_blocked *blocked = kpool_blocked_after(shard, key);
 
-	lockdep_assert_held(&pool->lock);
+	lockdep_assert_held(&shard->lock);
 	if (!blocked || blocked->task != task)
 		return false;
-	kpool_answer_blocked(pool, blocked, -ECANCELED);
+	kpool_answer_blocked(shard, blocked, -ECANCELED);
 	return true;
 }
 
 /* The same for a group. */
-bool kpool_refuse_blocked_member(struct kpool *pool, struct kpool_group *group)
+bool kpool_refuse_blocked_member(struct kpool_shard *shard, struct kpool_group *group)
 {
-	lockdep_assert_held(&pool->lock);
+	lockdep_assert_held(&shard->lock);
 	if (list_empty(&group->blocked))
 		return false;
-	kpool_answer_blocked(pool, list_first_entry(&group->blocked, struct kpool_blocked,
-						    group_node), -ECANCELED);
+	kpool_answer_blocked(shard, list_first_entry(&group->blocked, struct kpool_blocked,
+						     group_node), -ECANCELED);
 	return true;
 }
 
 /* Wakes one more submitter without an answer. Returns false once all have been woken. */
-bool kpool_rouse_blocked(struct kpool *pool, struct kpool_blocked_key *key)
+bool kpool_rouse_blocked(struct kpool_shard *shard, struct kpool_blocked_key *key)
 {
-	struct kpool_blocked *blocked = kpool_blocked_after(pool, *key);
+	struct kpool_blocked *blocked = kpool_blocked_after(shard, *key);
 
-	lockdep_assert_held(&pool->lock);
+	lockdep_assert_held(&shard->lock);
 	if (!blocked)
 		return false;
 	*key = kpool_key_of(&blocked->task_node);

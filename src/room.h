@@ -20,24 +20,24 @@ struct kpool_blocked_key {
 	unsigned long task, blocked;
 };
 
-void kpool_block(struct kpool *pool, struct kpool_blocked *blocked);
-void kpool_unblock(struct kpool *pool, struct kpool_blocked *blocked);
-bool kpool_admit_blocked(struct kpool *pool);
-bool kpool_refuse_blocked_task(struct kpool *pool, struct kpool_task *task);
-bool kpool_refuse_blocked_member(struct kpool *pool, struct kpool_group *group);
-bool kpool_rouse_blocked(struct kpool *pool, struct kpool_blocked_key *key);
+void kpool_block(struct kpool_shard *shard, struct kpool_blocked *blocked);
+void kpool_unblock(struct kpool_shard *shard, struct kpool_blocked *blocked);
+bool kpool_admit_blocked(struct kpool_shard *shard);
+bool kpool_refuse_blocked_task(struct kpool_shard *shard, struct kpool_task *task);
+bool kpool_refuse_blocked_member(struct kpool_shard *shard, struct kpool_group *group);
+bool kpool_rouse_blocked(struct kpool_shard *shard, struct kpool_blocked_key *key);
 
-static inline void kpool_arm_room(struct kpool *pool, bool armed)
+static inline void kpool_arm_room(struct kpool_shard *shard, bool armed)
 {
-	lockdep_assert_held(&pool->lock);
-	pool->room.armed = armed;
-	pool->chores |= armed;
+	lockdep_assert_held(&shard->lock);
+	shard->room.armed = armed;
+	shard->chores |= armed;
 }
 
 /* Of a settled pool. */
-static inline bool kpool_room_is_due(const struct kpool *pool)
+static inline bool kpool_room_is_due(const struct kpool_shard *shard)
 {
-	return unlikely(pool->room.armed) && !kpool_is_saturated(pool);
+	return unlikely(shard->room.armed) && !kpool_is_saturated(shard);
 }
 
 #endif /* KPOOL_ROOM_H */

@@ -9,50 +9,52 @@
 
 #include <linux/hash.h>
 
-#include "pool.h"
+#include "shard.h"
 
 static inline bool kpool_gives_up(const struct kpool_run *run)
 {
 	return run->outcome >= KPOOL_DROPPED;
 }
 
-static inline struct hlist_head *kpool_run_bucket(struct kpool *pool, const struct kpool_task *task)
+static inline struct hlist_head *kpool_run_bucket(struct kpool_shard *shard,
+						  const struct kpool_task *task)
 {
-	return &pool->runs.table[hash_ptr(task, KPOOL_RUN_HASH_BITS)];
+	return &shard->runs.table[hash_ptr(task, KPOOL_RUN_HASH_BITS)];
 }
 
 /*
  * A task has several records only if it is handed back while it runs. This gives
  * the oldest, which is the real run if there is one: that waits for all others.
  */
-static inline struct kpool_run *kpool_match_run(struct kpool *pool, const struct kpool_task *task,
-						u16 birth)
+static inline struct kpool_run *kpool_match_run(struct kpool_shard *shard,
+						const struct kpool_task *task, u16 birth)
 {
 	struct kpool_run *run, *oldest = NULL;
 
-	lockdep_assert_held(&pool->lock);
-	hlist_for_each_entry(run, kpool_run_bucket(pool, task), node)
+	lockdep_assert_held(&shard->lock);
+	hlist_for_each_entry(run, kpool_run_bucket(shard, task), node)
 		if (run->task == task && run->birth == birth)
 			oldest = run;
 	return oldest;
 }
 
 /* Another pool may be giving the task its birth, but then it has never run here. */
-static inline struct kpool_run *kpool_find_run(struct kpool *pool, const struct kpool_task *task)
+static inline struct kpool_run *kpool_find_run(struct kpool_shard *shard,
+					       const struct kpool_task *task)
 {
 	u16 birth = READ_ONCE(task->birth);
 
-	return birth ? kpool_match_run(pool, task, birth) : NULL;
+	return birth ? kpool_match_run(shard, task, birth) : NULL;
 }
 
 /* An earlier task at this address may still be running, so the number must differ. */
-static inline void kpool_give_birth(struct kpool *pool, struct kpool_task *task)
+static inline void kpool_give_birth(struct kpool_shard *shard, struct kpool_task *task)
 {
 	u16 birth;
 
 	do {
-		birth = ++pool->runs.births;
-	} while (unlikely(!birth || kpool_match_run(pool, task, birth)));
+		birth = ++shard->runs.births;
+	} while (unlikely(!birth || kpool_match_run(shard, task, birth)));
 	WRITE_ONCE(task->birth, birth);
 }
 
@@ -60,12 +62,12 @@ static inline void kpool_give_birth(struct kpool *pool, struct kpool_task *task)
  * Makes the task wait for @run, or stop waiting. It shares the place of a run on
  * a worker. Any other has none, so the task needs one of its own meanwhile.
  */
-static inline void kpool_follow(struct kpool *pool, struct kpool_run *run, bool follow)
+static inline void kpool_follow(struct kpool_shard *shard, struct kpool_run *run, bool follow)
 {
-	lockdep_assert_held(&pool->lock);
+	lockdep_assert_held(&shard->lock);
 	run->followed = follow;
 	if (run->outcome != KPOOL_COMPLETED && run->task->stamp)
-		pool->load.reserved += follow ? 1 : -1;
+		shard->load.reserved += follow ? 1 : -1;
 }
 
 #endif /* KPOOL_RUN_H */

@@ -17,25 +17,26 @@
 #define KPOOL_TIMED_PER_TICK	16
 #define KPOOL_MEAN_GAP		32
 
-u64 kpool_read_clock(struct kpool *pool);
-void kpool_pick(struct kpool *pool, struct kpool_sampler *sampler);
-void kpool_record(struct kpool *pool, enum kpool_interval interval, u64 ns, bool sample);
-void kpool_record_wait(struct kpool *pool, struct kpool_task *task);
-const struct kpool_histogram *kpool_histogram_of(struct kpool *pool, enum kpool_interval interval);
+u64 kpool_read_clock(struct kpool_shard *shard);
+void kpool_pick(struct kpool_shard *shard, struct kpool_sampler *sampler);
+void kpool_record(struct kpool_shard *shard, enum kpool_interval interval, u64 ns, bool sample);
+void kpool_record_wait(struct kpool_shard *shard, struct kpool_task *task);
+const struct kpool_histogram *kpool_histogram_of(struct kpool_shard *shard,
+						 enum kpool_interval interval);
 
 /* If this task is to be timed, reads the clock and returns true. */
-static __always_inline bool kpool_sample(struct kpool *pool, struct kpool_sampler *sampler)
+static __always_inline bool kpool_sample(struct kpool_shard *shard, struct kpool_sampler *sampler)
 {
 	if (likely(--sampler->gap && sampler->tick == jiffies))
 		return false;
-	kpool_pick(pool, sampler);
+	kpool_pick(shard, sampler);
 	return true;
 }
 
 /* Makes a task due. No two stamps are equal, so flushes can go by them. */
-static inline void kpool_stamp(struct kpool *pool, struct kpool_task *task)
+static inline void kpool_stamp(struct kpool_shard *shard, struct kpool_task *task)
 {
-	task->stamp = ++pool->times.clock;
+	task->stamp = ++shard->times.clock;
 }
 
 /* When a due task began to wait. */
@@ -45,13 +46,13 @@ static inline u64 kpool_due_since(struct kpool_task *task)
 }
 
 /* For a task that a worker is about to start. Returns true if its run is to be timed. */
-static __always_inline bool kpool_time_start(struct kpool *pool, struct kpool_task *task)
+static __always_inline bool kpool_time_start(struct kpool_shard *shard, struct kpool_task *task)
 {
-	bool timed = kpool_sample(pool, &pool->times.starts);
+	bool timed = kpool_sample(shard, &shard->times.starts);
 
 	if (unlikely(task->flags & (KPOOL_TASK_TIMED | KPOOL_TASK_TIMER) ||
-		     pool->times.clock - task->stamp >= TICK_NSEC))
-		kpool_record_wait(pool, task);
+		     shard->times.clock - task->stamp >= TICK_NSEC))
+		kpool_record_wait(shard, task);
 	return timed;
 }
 

@@ -7,7 +7,7 @@
 #ifndef KPOOL_SLEEPER_H
 #define KPOOL_SLEEPER_H
 
-#include "pool.h"
+#include "shard.h"
 
 struct kpool_sleeper {
 	struct list_head node;		/* L: empty once woken */
@@ -15,11 +15,12 @@ struct kpool_sleeper {
 	unsigned long since;		/* I: jiffies */
 };
 
-void kpool_add_sleeper(struct kpool *pool, struct kpool_sleeper *sleeper, struct list_head *list);
-void kpool_remove_sleeper(struct kpool *pool, struct kpool_sleeper *sleeper);
-void kpool_answer(struct kpool *pool, struct kpool_sleeper *sleeper);
-void kpool_answer_all(struct kpool *pool, struct list_head *list);
-bool kpool_wake_answered(struct kpool *pool);
+void kpool_add_sleeper(struct kpool_shard *shard, struct kpool_sleeper *sleeper,
+		       struct list_head *list);
+void kpool_remove_sleeper(struct kpool_shard *shard, struct kpool_sleeper *sleeper);
+void kpool_answer(struct kpool_shard *shard, struct kpool_sleeper *sleeper);
+void kpool_answer_all(struct kpool_shard *shard, struct list_head *list);
+bool kpool_wake_answered(struct kpool_shard *shard);
 
 static inline struct kpool_sleeper *kpool_first_sleeper(struct list_head *list)
 {

@@ -13,10 +13,12 @@
 
 void kpool_copy_histograms(struct kpool *pool, struct kpool_histogram *histograms)
 {
-	kpool_lock(pool);
-	histograms[KPOOL_WAIT_TIME] = *kpool_histogram_of(pool, KPOOL_WAIT_TIME);
-	histograms[KPOOL_RUN_TIME] = *kpool_histogram_of(pool, KPOOL_RUN_TIME);
-	kpool_commit(pool);
+	struct kpool_shard *shard = pool->shard;
+
+	kpool_lock(shard);
+	histograms[KPOOL_WAIT_TIME] = *kpool_histogram_of(shard, KPOOL_WAIT_TIME);
+	histograms[KPOOL_RUN_TIME] = *kpool_histogram_of(shard, KPOOL_RUN_TIME);
+	kpool_commit(shard);
 }
 
 static unsigned int kpool_ms_since(unsigned long then)
@@ -53,9 +55,9 @@ void kpool_visit_workers(struct kpool *pool, kpool_visit_t visit, void *arg)
 
 	rcu_read_lock();
 	xa_for_each(&pool->threads, id, thread) {
-		kpool_lock(pool);
+		kpool_lock(pool->shard);
 		task = kpool_describe_worker(thread, &info);
-		kpool_commit(pool);
+		kpool_commit(pool->shard);
 		rcu_read_unlock();
 		if (task) {
 			visit(&info, task, arg);
@@ -68,50 +70,51 @@ void kpool_visit_workers(struct kpool *pool, kpool_visit_t visit, void *arg)
 }
 
 /* The greatest of a measure over the outcomes in progress. */
-static unsigned long kpool_worst_run(struct kpool *pool,
-				     unsigned long (*measure)(struct kpool *pool,
+static unsigned long kpool_worst_run(struct kpool_shard *shard,
+				     unsigned long (*measure)(struct kpool_shard *shard,
 							      const struct kpool_run *run))
 {
 	unsigned long worst = 0;
 	struct kpool_run *run;
 	unsigned int i;
 
-	kpool_lock(pool);
+	kpool_lock(shard);
 	for (i = 0; i < BIT(KPOOL_RUN_HASH_BITS); i++) {
-		if (hlist_empty(&pool->runs.table[i]))
+		if (hlist_empty(&shard->runs.table[i]))
 			continue;
-		hlist_for_each_entry(run, &pool->runs.table[i], node)
-			worst = max(worst, measure(pool, run));
-		kpool_relax(pool);
+		hlist_for_each_entry(run, &shard->runs.table[i], node)
+			worst = max(worst, measure(shard, run));
+		kpool_relax(shard);
 	}
-	kpool_commit(pool);
+	kpool_commit(shard);
 	return worst;
 }
 
-static unsigned long kpool_run_ms(struct kpool *pool, const struct kpool_run *run)
+static unsigned long kpool_run_ms(struct kpool_shard *shard, const struct kpool_run *run)
 {
 	return kpool_gives_up(run) ? 0 : kpool_ms_since(run->started);
 }
 
 unsigned int kpool_oldest_run_ms(struct kpool *pool)
 {
-	return kpool_worst_run(pool, kpool_run_ms);
+	return kpool_worst_run(pool->shard, kpool_run_ms);
 }
 
-unsigned long kpool_longest_holdup(struct kpool *pool)
+unsigned long kpool_longest_holdup(struct kpool_shard *shard)
 {
-	return kpool_worst_run(pool, kpool_holdup_by);
+	return kpool_worst_run(shard, kpool_holdup_by);
 }
 
 /* The threads that are in a callback or a caller-run, each with its innermost. */
 void kpool_visit_callers(struct kpool *pool, kpool_visit_t visit, void *arg)
 {
+	struct kpool_shard *shard = pool->shard;
 	struct task_struct *task = NULL;
 	struct kpool_worker_info info;
 	struct kpool_caller *caller;
 
-	kpool_lock(pool);
-	while ((caller = kpool_caller_after(pool, task))) {
+	kpool_lock(shard);
+	while ((caller = kpool_caller_after(shard, task))) {
 		task = get_task_struct(caller->run.thread);
 		info = (struct kpool_worker_info){
 			.id	= -1,
@@ -119,13 +122,13 @@ void kpool_visit_callers(struct kpool *pool, kpool_visit_t visit, void *arg)
 			.age_ms	= kpool_ms_since(caller->run.started),
 			.fn	= caller->run.outcome == KPOOL_CALLER_RAN ? caller->run.fn : NULL,
 		};
-		kpool_commit(pool);
+		kpool_commit(shard);
 		visit(&info, task, arg);
 		put_task_struct(task);
 		cond_resched();
-		kpool_lock(pool);
+		kpool_lock(shard);
 	}
-	kpool_commit(pool);
+	kpool_commit(shard);
 }
 
 struct kpool_task_copy {
@@ -165,22 +168,23 @@ static void kpool_copy_list(struct kpool_task_copy *copy, struct list_head *list
 unsigned int kpool_copy_waiting(struct kpool *pool, struct kpool_task_info *infos,
 				unsigned int room, unsigned long *total)
 {
+	struct kpool_shard *shard = pool->shard;
 	struct kpool_task_copy copy = { .next = infos, .end = infos + room };
-	struct kpool_tasks *tasks = &pool->tasks;
+	struct kpool_tasks *tasks = &shard->tasks;
 	struct kpool_timer *timer;
 	int level;
 
-	kpool_lock(pool);
-	*total = kpool_nr_waiting(pool) + tasks->nr_timers;
-	copy.now = kpool_read_clock(pool);
+	kpool_lock(shard);
+	*total = kpool_nr_waiting(shard) + tasks->nr_timers;
+	copy.now = kpool_read_clock(shard);
 	kpool_copy_list(&copy, &tasks->parked);
 	kpool_copy_list(&copy, &tasks->promised);
 	for (level = KPOOL_MAX_PRIORITY; level >= 0; level--)
 		kpool_copy_list(&copy, &tasks->queue.levels[level]);
 
-	timer = kpool_first_timer(pool);
+	timer = kpool_first_timer(shard);
 	while (timer && kpool_copy_task(&copy, &timer->task))
 		timer = kpool_timer_at(timerqueue_iterate_next(&timer->node));
-	kpool_commit(pool);
+	kpool_commit(shard);
 	return copy.next - infos;
 }

@@ -28,7 +28,7 @@ typedef void (*kpool_visit_t)(const struct kpool_worker_info *info, struct task_
 void kpool_visit_workers(struct kpool *pool, kpool_visit_t visit, void *arg);
 void kpool_visit_callers(struct kpool *pool, kpool_visit_t visit, void *arg);
 unsigned int kpool_oldest_run_ms(struct kpool *pool);
-unsigned long kpool_longest_holdup(struct kpool *pool);
+unsigned long kpool_longest_holdup(struct kpool_shard *shard);
 unsigned int kpool_copy_waiting(struct kpool *pool, struct kpool_task_info *infos,
 				unsigned int room, unsigned long *total);
 void kpool_copy_histograms(struct kpool *pool, struct kpool_histogram *histograms);

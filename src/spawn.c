@@ -24,8 +24,9 @@ static void kpool_join(struct kpool_thread *thread)
 }
 
 /* The pool may be destroyed meanwhile, so this uses only what kpool_put_memory() frees. */
-static int kpool_make_thread(struct kpool *pool, struct kpool_thread **made)
+static int kpool_make_thread(struct kpool_shard *shard, struct kpool_thread **made)
 {
+	struct kpool *pool = shard->pool;
 	int node = kpool_node(&pool->config);
 	struct kpool_thread *thread;
 	struct task_struct *task;
@@ -39,6 +40,7 @@ static int kpool_make_thread(struct kpool *pool, struct kpool_thread **made)
 	if (!thread)
 		return -ENOMEM;
 	thread->pool = pool;
+	thread->shard = shard;
 	err = kpool_seat_init(&thread->seat) ?:
 	      xa_alloc(&pool->threads, &thread->id, NULL, xa_limit_31b, GFP_KERNEL | __GFP_NOWARN);
 	if (err)
@@ -63,20 +65,20 @@ free_thread:
 	return err;
 }
 
-static void kpool_fill_slot(struct kpool *pool)
+static void kpool_fill_slot(struct kpool_shard *shard)
 {
 	struct kpool_thread *thread = NULL;
-	int err = kpool_make_thread(pool, &thread);
+	int err = kpool_make_thread(shard, &thread);
 	bool start;
 
-	kpool_lock(pool);
-	start = kpool_spawn_end(pool, err ? NULL : &thread->worker, err);
-	kpool_commit(pool);
+	kpool_lock(shard);
+	start = kpool_spawn_end(shard, err ? NULL : &thread->worker, err);
+	kpool_commit(shard);
 
 	if (start) {
 		kpool_place_new(thread);
 		/* Into the entry that is reserved, so it allocates nothing. */
-		xa_store(&pool->threads, thread->id, thread, GFP_NOWAIT);
+		xa_store(&shard->pool->threads, thread->id, thread, GFP_NOWAIT);
 		wake_up_process(kpool_task_struct(thread));
 	} else if (!err) {
 		/* Stopped before its first run, it skips its function. */
@@ -86,31 +88,31 @@ static void kpool_fill_slot(struct kpool *pool)
 
 static void kpool_spawn_fn(struct kthread_work *work)
 {
-	struct kpool *pool = container_of(work, struct kpool, crew.spawn);
+	struct kpool_shard *shard = container_of(work, struct kpool_shard, crew.spawn);
 	bool wanted;
 
-	kpool_lock(pool);
-	wanted = kpool_spawn_begin(pool);
-	kpool_commit(pool);
+	kpool_lock(shard);
+	wanted = kpool_spawn_begin(shard);
+	kpool_commit(shard);
 	if (wanted)
-		kpool_fill_slot(pool);
+		kpool_fill_slot(shard);
 
-	kpool_lock(pool);
-	kpool_spawn_done(pool);
-	kpool_commit(pool);
-	kpool_put_memory(pool);
+	kpool_lock(shard);
+	kpool_spawn_done(shard);
+	kpool_commit(shard);
+	kpool_put_memory(shard->pool);
 }
 
 /* Joins the workers that have exited. Without @wait, only those that are dead already. */
-static void kpool_join_exited(struct kpool *pool, bool wait)
+static void kpool_join_exited(struct kpool_shard *shard, bool wait)
 {
 	struct kpool_thread *thread, *next;
 
-	kpool_lock(pool);
-	kpool_take_exited(pool, &pool->dying);
-	kpool_commit(pool);
+	kpool_lock(shard);
+	kpool_take_exited(shard, &shard->dying);
+	kpool_commit(shard);
 
-	list_for_each_entry_safe(thread, next, &pool->dying, worker.node) {
+	list_for_each_entry_safe(thread, next, &shard->dying, worker.node) {
 		/* It only ever becomes true, and the join itself orders the rest. */
 		if (wait || data_race(kpool_task_struct(thread)->exit_state)) {
 			list_del(&thread->worker.node);
@@ -123,24 +125,23 @@ static void kpool_join_exited(struct kpool *pool, bool wait)
 /* The monitor serves every pool, and a real-time hog can keep a thread from dying. */
 static void kpool_join_fn(struct kthread_work *work)
 {
-	struct kpool *pool = container_of(work, struct kpool, crew.join.work);
+	struct kpool_shard *shard = container_of(work, struct kpool_shard, crew.join.work);
 
-	kpool_join_exited(pool, false);
-	if (!list_empty(&pool->dying))
-		kthread_queue_delayed_work(&kpool_monitor, &pool->crew.join, 1);
+	kpool_join_exited(shard, false);
+	if (!list_empty(&shard->dying))
+		kthread_queue_delayed_work(&kpool_monitor, &shard->crew.join, 1);
 }
 
-/* The pool has terminated, and nobody is left in it. */
-void kpool_join_all(struct kpool *pool)
+/* The shard has terminated, and nobody is left in it. */
+void kpool_join_all(struct kpool_shard *shard)
 {
-	kthread_cancel_delayed_work_sync(&pool->crew.join);
-	kpool_join_exited(pool, true);
+	kthread_cancel_delayed_work_sync(&shard->crew.join);
+	kpool_join_exited(shard, true);
 }
 
-void kpool_spawn_init(struct kpool *pool)
+void kpool_spawn_init(struct kpool_shard *shard)
 {
-	xa_init_flags(&pool->threads, XA_FLAGS_ALLOC);
-	INIT_LIST_HEAD(&pool->dying);
-	kthread_init_work(&pool->crew.spawn, kpool_spawn_fn);
-	kthread_init_delayed_work(&pool->crew.join, kpool_join_fn);
+	INIT_LIST_HEAD(&shard->dying);
+	kthread_init_work(&shard->crew.spawn, kpool_spawn_fn);
+	kthread_init_delayed_work(&shard->crew.join, kpool_join_fn);
 }

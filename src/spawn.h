@@ -3,9 +3,9 @@
 #ifndef KPOOL_SPAWN_H
 #define KPOOL_SPAWN_H
 
-#include "pool.h"
+#include "shard.h"
 
-void kpool_spawn_init(struct kpool *pool);
-void kpool_join_all(struct kpool *pool);
+void kpool_spawn_init(struct kpool_shard *shard);
+void kpool_join_all(struct kpool_shard *shard);
 
 #endif /* KPOOL_SPAWN_H */

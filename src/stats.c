@@ -5,10 +5,10 @@
 /* A list is in order of age, but for the few tasks that overtook or were parked. */
 #define KPOOL_OLDEST_SCAN	16
 
-void kpool_load_limits(const struct kpool *pool, struct kpool_limits *limits)
+void kpool_load_limits(const struct kpool_shard *shard, struct kpool_limits *limits)
 {
-	lockdep_assert_held(&pool->lock);
-	*limits = pool->limits;
+	lockdep_assert_held(&shard->lock);
+	*limits = shard->limits;
 	if (!limits->queue_capacity)
 		limits->queue_capacity = KPOOL_HANDOFF;
 }
@@ -27,11 +27,11 @@ static u64 kpool_oldest_in(struct list_head *list, u64 oldest)
 	return oldest;
 }
 
-static u64 kpool_oldest_wait(struct kpool *pool)
+static u64 kpool_oldest_wait(struct kpool_shard *shard)
 {
-	struct kpool_timer *timer = kpool_first_timer(pool);
-	u64 now = kpool_read_clock(pool), oldest = now;
-	struct kpool_tasks *tasks = &pool->tasks;
+	struct kpool_timer *timer = kpool_first_timer(shard);
+	u64 now = kpool_read_clock(shard), oldest = now;
+	struct kpool_tasks *tasks = &shard->tasks;
 	struct list_head *level;
 
 	/* Its deadline may have passed, with the hrtimer still to come. */
@@ -44,48 +44,48 @@ static u64 kpool_oldest_wait(struct kpool *pool)
 	return now - oldest;
 }
 
-static unsigned long kpool_queue_remaining(const struct kpool *pool)
+static unsigned long kpool_queue_remaining(const struct kpool_shard *shard)
 {
-	unsigned long capacity = pool->limits.queue_capacity;
+	unsigned long capacity = shard->limits.queue_capacity;
 
 	if (capacity == KPOOL_UNBOUNDED)
 		return ULONG_MAX;
-	return capacity - min(capacity, pool->load.queued + pool->load.reserved);
+	return capacity - min(capacity, shard->load.queued + shard->load.reserved);
 }
 
-void kpool_load_stats(struct kpool *pool, struct kpool_stats *stats)
+void kpool_load_stats(struct kpool_shard *shard, struct kpool_stats *stats)
 {
-	lockdep_assert_held(&pool->lock);
+	lockdep_assert_held(&shard->lock);
 	*stats = (struct kpool_stats){
-		.state			= pool->life.state,
-		.health			= pool->vitals.health,
-		.threads		= pool->load.threads,
-		.starting		= pool->load.threads - pool->crew.workers,
-		.active			= pool->load.busy,
-		.largest		= pool->crew.largest,
-		.renewals_pending	= pool->renewal.nr_stale,
-		.blocked_submitters	= pool->room.nr_blocked,
-		.promised		= pool->load.promised + pool->tasks.nr_parked,
-		.queued			= pool->load.queued,
-		.queue_remaining	= kpool_queue_remaining(pool),
-		.timers			= pool->tasks.nr_timers,
-		.in_flight		= kpool_in_flight(pool),
-		.oldest_wait_ns		= kpool_oldest_wait(pool),
+		.state			= shard->life.state,
+		.health			= shard->vitals.health,
+		.threads		= shard->load.threads,
+		.starting		= shard->load.threads - shard->crew.workers,
+		.active			= shard->load.busy,
+		.largest		= shard->crew.largest,
+		.renewals_pending	= shard->renewal.nr_stale,
+		.blocked_submitters	= shard->room.nr_blocked,
+		.promised		= shard->load.promised + shard->tasks.nr_parked,
+		.queued			= shard->load.queued,
+		.queue_remaining	= kpool_queue_remaining(shard),
+		.timers			= shard->tasks.nr_timers,
+		.in_flight		= kpool_in_flight(shard),
+		.oldest_wait_ns		= kpool_oldest_wait(shard),
 		.counters = {
-			.submitted	 = pool->runs.submitted,
-			.completed	 = pool->runs.outcomes[KPOOL_COMPLETED],
-			.caller_ran	 = pool->runs.outcomes[KPOOL_CALLER_RAN],
-			.dropped	 = pool->runs.outcomes[KPOOL_DROPPED],
-			.cancelled	 = pool->runs.outcomes[KPOOL_CANCELLED],
-			.returned	 = pool->runs.outcomes[KPOOL_RETURNED],
-			.rejected	 = pool->vitals.rejected,
-			.missed_periods	 = pool->missed_periods,
-			.threads_created = pool->crew.created,
-			.threads_retired = pool->crew.retired,
-			.threads_failed	 = pool->crew.failed,
-			.renewals	 = pool->renewal.done,
-			.renewals_failed = pool->renewal.failed,
-			.stalls		 = pool->vitals.stalls,
+			.submitted	 = shard->runs.submitted,
+			.completed	 = shard->runs.outcomes[KPOOL_COMPLETED],
+			.caller_ran	 = shard->runs.outcomes[KPOOL_CALLER_RAN],
+			.dropped	 = shard->runs.outcomes[KPOOL_DROPPED],
+			.cancelled	 = shard->runs.outcomes[KPOOL_CANCELLED],
+			.returned	 = shard->runs.outcomes[KPOOL_RETURNED],
+			.rejected	 = shard->vitals.rejected,
+			.missed_periods	 = shard->missed_periods,
+			.threads_created = shard->crew.created,
+			.threads_retired = shard->crew.retired,
+			.threads_failed	 = shard->crew.failed,
+			.renewals	 = shard->renewal.done,
+			.renewals_failed = shard->renewal.failed,
+			.stalls		 = shard->vitals.stalls,
 		},
 	};
 }

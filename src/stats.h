@@ -3,9 +3,9 @@
 #ifndef KPOOL_STATS_H
 #define KPOOL_STATS_H
 
-#include "pool.h"
+#include "shard.h"
 
-void kpool_load_limits(const struct kpool *pool, struct kpool_limits *limits);
-void kpool_load_stats(struct kpool *pool, struct kpool_stats *stats);
+void kpool_load_limits(const struct kpool_shard *shard, struct kpool_limits *limits);
+void kpool_load_stats(struct kpool_shard *shard, struct kpool_stats *stats);
 
 #endif /* KPOOL_STATS_H */

@@ -30,6 +30,7 @@ EXPORT_SYMBOL_GPL(kpool_task_set_priority);
 static __always_inline int __kpool_submit(struct kpool *pool, struct kpool_task *task,
 					  struct kpool_group *group, enum kpool_right right)
 {
+	struct kpool_shard *shard = pool->shard;
 	enum kpool_leeway leeway = kpool_atomic_leeway();
 	int err;
 
@@ -38,11 +39,11 @@ static __always_inline int __kpool_submit(struct kpool *pool, struct kpool_task 
 	if (right != KPOOL_BY_FORCE)
 		kpool_dep_may_call(pool, KPOOL_CALLBACK_ATOMIC);
 
-	kpool_lock(pool);
-	err = __kpool_offer(pool, task, group, right);
+	kpool_lock(shard);
+	err = __kpool_offer(shard, task, group, right);
 	if (unlikely(err == -EAGAIN))
-		err = kpool_reject(pool, task, group, leeway);
-	kpool_commit(pool);
+		err = kpool_reject(shard, task, group, leeway);
+	kpool_commit(shard);
 	return kpool_submit_result(pool, err);
 }
 
@@ -67,6 +68,7 @@ EXPORT_SYMBOL_GPL(kpool_submit_force);
 unsigned int kpool_submit_batch(struct kpool *pool, struct kpool_task *const *tasks,
 				unsigned int count, int *results)
 {
+	struct kpool_shard *shard = pool->shard;
 	enum kpool_leeway leeway = kpool_atomic_leeway();
 	unsigned int i, accepted = 0;
 	int err;
@@ -76,52 +78,53 @@ unsigned int kpool_submit_batch(struct kpool *pool, struct kpool_task *const *ta
 		results[i] = likely(tasks[i]->fn) ? 0 : kpool_bad_task(pool);
 
 	kpool_dep_may_call(pool, KPOOL_CALLBACK_ATOMIC);
-	kpool_lock(pool);
+	kpool_lock(shard);
 	for (i = 0; i < count; i++) {
 		if (i && i % KPOOL_SUBMITS_PER_LOCK == 0)
-			kpool_break(pool);
-		err = results[i] ?: __kpool_offer(pool, tasks[i], NULL, KPOOL_NEWCOMER);
+			kpool_break(shard);
+		err = results[i] ?: __kpool_offer(shard, tasks[i], NULL, KPOOL_NEWCOMER);
 		if (unlikely(err == -EAGAIN)) {
-			err = kpool_reject(pool, tasks[i], NULL, leeway);
+			err = kpool_reject(shard, tasks[i], NULL, leeway);
 			/* The end of a drop can put a task back in the queue, ahead of ours. */
-			kpool_break(pool);
+			kpool_break(shard);
 		}
 		results[i] = err;
 		accepted += !err;
 	}
-	kpool_commit(pool);
+	kpool_commit(shard);
 	return accepted;
 }
 EXPORT_SYMBOL_GPL(kpool_submit_batch);
 
 /* Returns -EAGAIN if the pool is still full when the time is up. */
-static int kpool_wait_for_room(struct kpool *pool, struct kpool_task *task,
+static int kpool_wait_for_room(struct kpool_shard *shard, struct kpool_task *task,
 			       struct kpool_group *group, long timeout, unsigned int state)
-	__must_hold(&pool->lock)
+	__must_hold(&shard->lock)
 {
 	struct kpool_blocked blocked = { .task = task, .group = group };
 	enum kpool_right right = KPOOL_NEWCOMER;
 	int err;
 
-	kpool_block(pool, &blocked);
+	kpool_block(shard, &blocked);
 	do {
-		if (kpool_holds_up_freezer(pool, state)) {
+		if (kpool_holds_up_freezer(shard, state)) {
 			right = KPOOL_BY_FORCE;
 			timeout = 0;
 		}
-		err = kpool_sleep(pool, &blocked.sleeper, state, &timeout);
+		err = kpool_sleep(shard, &blocked.sleeper, state, &timeout);
 	} while (err == -EAGAIN);
 	if (!err)
 		return blocked.result;
 
-	kpool_unblock(pool, &blocked);
-	kpool_remove_sleeper(pool, &blocked.sleeper);
-	return err == -EINTR ? err : kpool_offer(pool, task, group, right);
+	kpool_unblock(shard, &blocked);
+	kpool_remove_sleeper(shard, &blocked.sleeper);
+	return err == -EINTR ? err : kpool_offer(shard, task, group, right);
 }
 
 static int __kpool_submit_wait(struct kpool *pool, struct kpool_task *task,
 			       struct kpool_group *group, long timeout, unsigned int state)
 {
+	struct kpool_shard *shard = pool->shard;
 	bool waited = false;
 	int err;
 
@@ -133,15 +136,15 @@ static int __kpool_submit_wait(struct kpool *pool, struct kpool_task *task,
 		kpool_check_reclaim(pool);
 	kpool_dep_may_call(pool, KPOOL_CALLBACK_SLEEPING);
 
-	kpool_lock(pool);
-	err = kpool_offer(pool, task, group, KPOOL_NEWCOMER);
-	if (err == -EAGAIN && timeout > 0 && !kpool_is_inside(pool)) {
+	kpool_lock(shard);
+	err = kpool_offer(shard, task, group, KPOOL_NEWCOMER);
+	if (err == -EAGAIN && timeout > 0 && !kpool_is_inside(shard)) {
 		waited = true;
-		err = kpool_wait_for_room(pool, task, group, timeout, state);
+		err = kpool_wait_for_room(shard, task, group, timeout, state);
 	}
 	if (err == -EAGAIN)
-		err = kpool_reject(pool, task, group, KPOOL_CAN_SLEEP);
-	kpool_commit(pool);
+		err = kpool_reject(shard, task, group, KPOOL_CAN_SLEEP);
+	kpool_commit(shard);
 
 	return err == -EAGAIN && waited ? -ETIMEDOUT : kpool_submit_result(pool, err);
 }

@@ -6,8 +6,8 @@
 #include <linux/kobject.h>
 #include <linux/sysfs.h>
 
-#include "config.h"
 #include "files.h"
+#include "limits.h"
 #include "names.h"
 #include "parse.h"
 #include "placement.h"

@@ -6,7 +6,7 @@
 #include <uapi/linux/sched/types.h>
 
 #include "leak.h"
-#include "pool.h"
+#include "shard.h"
 
 /* What one thread should have: the pool's settings, or what the set-up hook chose since. */
 struct kpool_seat {
@@ -25,6 +25,7 @@ struct kpool_seat {
 struct kpool_thread {
 	struct kpool_worker worker;
 	struct kpool *pool;		/* I */
+	struct kpool_shard *shard;	/* I */
 	u32 id;				/* I */
 	void *data;			/* T: NULL during a caller-run */
 	unsigned long rested_at;	/* T: jiffies when it last let others have the CPU */

@@ -8,33 +8,33 @@
 #include "timer.h"
 #include "watch.h"
 
-static void kpool_timer_arm(struct kpool *pool, struct kpool_timer *timer, ktime_t expires)
+static void kpool_timer_arm(struct kpool_shard *shard, struct kpool_timer *timer, ktime_t expires)
 {
 	timer->task.flags = KPOOL_TASK_TIMER;
 	timer->task.stamp = 0;
 	timer->node.expires = expires;
-	kpool_move(pool, &timer->task, KPOOL_NOWHERE, KPOOL_ARMED);
+	kpool_move(shard, &timer->task, KPOOL_NOWHERE, KPOOL_ARMED);
 }
 
 /* For a timer that is claimed and nowhere. */
-void kpool_timer_start(struct kpool *pool, struct kpool_timer *timer, ktime_t delay)
+void kpool_timer_start(struct kpool_shard *shard, struct kpool_timer *timer, ktime_t delay)
 {
-	lockdep_assert_held(&pool->lock);
+	lockdep_assert_held(&shard->lock);
 	if (delay > 0) {
-		kpool_timer_arm(pool, timer, ktime_add(ktime_get(), delay));
+		kpool_timer_arm(shard, timer, ktime_add(ktime_get(), delay));
 	} else {
 		timer->node.expires = ktime_get();
-		kpool_dispatch_forced(pool, &timer->task, KPOOL_TASK_TIMER);
+		kpool_dispatch_forced(shard, &timer->task, KPOOL_TASK_TIMER);
 	}
 }
 
 /* Gives a waiting timer a new deadline. Returns true if that may have made room. */
-bool kpool_timer_move(struct kpool *pool, struct kpool_timer *timer, ktime_t delay)
+bool kpool_timer_move(struct kpool_shard *shard, struct kpool_timer *timer, ktime_t delay)
 {
 	struct kpool_task *task = &timer->task;
 	bool was_due = kpool_is_due(task);
 
-	lockdep_assert_held(&pool->lock);
+	lockdep_assert_held(&shard->lock);
 
 	/* If a plain submit brought it here, the period is from an earlier use. */
 	if (!(task->flags & KPOOL_TASK_TIMER))
@@ -43,21 +43,21 @@ bool kpool_timer_move(struct kpool *pool, struct kpool_timer *timer, ktime_t del
 	if (delay <= 0 && was_due && !(task->flags & KPOOL_TASK_FATE))
 		return false;
 
-	kpool_withdraw(pool, task);
+	kpool_withdraw(shard, task);
 	/* A flush must not wait out the new delay. */
 	if (was_due)
-		kpool_notify_watches(pool, task->stamp);
-	kpool_timer_start(pool, timer, delay);
+		kpool_notify_watches(shard, task->stamp);
+	kpool_timer_start(shard, timer, delay);
 	return was_due;
 }
 
 /* Makes an armed timer due. If that is early, a fixed rate goes on from here. */
-void kpool_timer_expire(struct kpool *pool, struct kpool_timer *timer)
+void kpool_timer_expire(struct kpool_shard *shard, struct kpool_timer *timer)
 {
-	lockdep_assert_held(&pool->lock);
-	kpool_move(pool, &timer->task, KPOOL_ARMED, KPOOL_NOWHERE);
+	lockdep_assert_held(&shard->lock);
+	kpool_move(shard, &timer->task, KPOOL_ARMED, KPOOL_NOWHERE);
 	timer->node.expires = min(timer->node.expires, ktime_get());
-	kpool_dispatch_forced(pool, &timer->task, KPOOL_TASK_TIMER);
+	kpool_dispatch_forced(shard, &timer->task, KPOOL_TASK_TIMER);
 }
 
 /*
@@ -65,41 +65,41 @@ void kpool_timer_expire(struct kpool *pool, struct kpool_timer *timer)
  * behind its own run if there is one. With no callback to drop it to, it runs:
  * what it owns would otherwise be lost.
  */
-void kpool_timer_abandon(struct kpool *pool, struct kpool_timer *timer)
+void kpool_timer_abandon(struct kpool_shard *shard, struct kpool_timer *timer)
 {
-	lockdep_assert_held(&pool->lock);
-	kpool_dispatch_forced(pool, &timer->task,
-			      pool->config.on_drop ? KPOOL_FATE(KPOOL_DROP_SHUTDOWN) : 0);
+	lockdep_assert_held(&shard->lock);
+	kpool_dispatch_forced(shard, &timer->task,
+			      shard->pool->config.on_drop ? KPOOL_FATE(KPOOL_DROP_SHUTDOWN) : 0);
 }
 
 /* Returns true if it stopped with more timers due by @now. */
-bool kpool_fire_timers(struct kpool *pool, ktime_t now)
+bool kpool_fire_timers(struct kpool_shard *shard, ktime_t now)
 {
 	unsigned int budget = KPOOL_BATCH;
 	struct kpool_timer *timer;
 
-	lockdep_assert_held(&pool->lock);
-	while ((timer = kpool_first_timer(pool)) && !ktime_after(timer->node.expires, now)) {
+	lockdep_assert_held(&shard->lock);
+	while ((timer = kpool_first_timer(shard)) && !ktime_after(timer->node.expires, now)) {
 		if (!budget--)
 			return true;
-		kpool_move(pool, &timer->task, KPOOL_ARMED, KPOOL_NOWHERE);
-		kpool_dispatch_forced(pool, &timer->task, KPOOL_TASK_TIMER);
+		kpool_move(shard, &timer->task, KPOOL_ARMED, KPOOL_NOWHERE);
+		kpool_dispatch_forced(shard, &timer->task, KPOOL_TASK_TIMER);
 	}
 	return false;
 }
 
 /* A period begins. The next is accepted now, so that there is something to cancel. */
-void kpool_timer_hold(struct kpool *pool, struct kpool_timer *timer, struct kpool_run *run)
+void kpool_timer_hold(struct kpool_shard *shard, struct kpool_timer *timer, struct kpool_run *run)
 {
-	lockdep_assert_held(&pool->lock);
-	kpool_count_submit(pool, &timer->task);
+	lockdep_assert_held(&shard->lock);
+	kpool_count_submit(shard, &timer->task);
 	timer->task.flags = KPOOL_TASK_TIMER;
 	timer->task.stamp = 0;
-	kpool_move(pool, &timer->task, KPOOL_NOWHERE, KPOOL_PARKED);
-	kpool_follow(pool, run, true);
+	kpool_move(shard, &timer->task, KPOOL_NOWHERE, KPOOL_PARKED);
+	kpool_follow(shard, run, true);
 }
 
-static ktime_t kpool_next_period(struct kpool *pool, struct kpool_timer *timer)
+static ktime_t kpool_next_period(struct kpool_shard *shard, struct kpool_timer *timer)
 {
 	ktime_t now = ktime_get();
 	u64 missed;
@@ -108,18 +108,18 @@ static ktime_t kpool_next_period(struct kpool *pool, struct kpool_timer *timer)
 		return ktime_add(now, timer->period);
 
 	missed = div64_u64(ktime_sub(now, timer->node.expires), timer->period);
-	pool->missed_periods += missed;
+	shard->missed_periods += missed;
 	WRITE_ONCE(timer->missed, timer->missed + missed);
 	return ktime_add_ns(timer->node.expires, (missed + 1) * timer->period);
 }
 
 /* The run that held the next period back has ended. */
-void kpool_timer_resume(struct kpool *pool, struct kpool_timer *timer)
+void kpool_timer_resume(struct kpool_shard *shard, struct kpool_timer *timer)
 {
-	lockdep_assert_held(&pool->lock);
-	kpool_move(pool, &timer->task, KPOOL_PARKED, KPOOL_NOWHERE);
-	if (kpool_is_open(pool))
-		kpool_timer_arm(pool, timer, kpool_next_period(pool, timer));
+	lockdep_assert_held(&shard->lock);
+	kpool_move(shard, &timer->task, KPOOL_PARKED, KPOOL_NOWHERE);
+	if (kpool_is_open(shard))
+		kpool_timer_arm(shard, timer, kpool_next_period(shard, timer));
 	else
-		kpool_timer_abandon(pool, timer);
+		kpool_timer_abandon(shard, timer);
 }

@@ -11,73 +11,74 @@
  * and -EAGAIN if it is to go on. With -ETIMEDOUT or -EINTR it is on its list
  * still, and unanswered: an answer beats a timeout or a signal.
  */
-int kpool_sleep(struct kpool *pool, struct kpool_sleeper *sleeper, unsigned int state,
+int kpool_sleep(struct kpool_shard *shard, struct kpool_sleeper *sleeper, unsigned int state,
 		long *timeout)
-	__must_hold(&pool->lock)
+	__must_hold(&shard->lock)
 {
-	lockdep_assert_held(&pool->lock);
+	lockdep_assert_held(&shard->lock);
 	if (list_empty(&sleeper->node))
 		return 0;
 	if (*timeout <= 0 || signal_pending_state(state, current)) {
-		if (list_empty(&pool->sleepers.answered))
+		if (list_empty(&shard->sleepers.answered))
 			return *timeout <= 0 ? -ETIMEDOUT : -EINTR;
 		/* We may be among them, and cannot tell without a walk. */
-		kpool_relax(pool);
+		kpool_relax(shard);
 		return -EAGAIN;
 	}
 
-	kpool_note_waiting(pool);
-	kpool_pin(pool);
+	kpool_note_waiting(shard);
+	kpool_pin(shard);
 	/* No barrier: the waker takes the lock. The stall report stands in for the hung task's. */
 	__set_current_state(state & TASK_UNINTERRUPTIBLE ? state | TASK_NOLOAD : state);
-	kpool_commit(pool);
+	kpool_commit(shard);
 	*timeout = schedule_timeout(*timeout);
-	kpool_lock(pool);
-	kpool_unpin(pool);
+	kpool_lock(shard);
+	kpool_unpin(shard);
 	return -EAGAIN;
 }
 
 /* Sleeps at the tail of @list until it is answered. Returns 0, -ETIMEDOUT or -EINTR. */
-int kpool_wait_state(struct kpool *pool, struct list_head *list, unsigned int state, long timeout)
-	__must_hold(&pool->lock)
+int kpool_wait_state(struct kpool_shard *shard, struct list_head *list, unsigned int state,
+		     long timeout)
+	__must_hold(&shard->lock)
 {
 	struct kpool_sleeper sleeper;
 	int err;
 
-	lockdep_assert_held(&pool->lock);
-	kpool_add_sleeper(pool, &sleeper, list);
+	lockdep_assert_held(&shard->lock);
+	kpool_add_sleeper(shard, &sleeper, list);
 	do {
-		err = kpool_sleep(pool, &sleeper, state, &timeout);
+		err = kpool_sleep(shard, &sleeper, state, &timeout);
 	} while (err == -EAGAIN);
 	if (err)
-		kpool_remove_sleeper(pool, &sleeper);
+		kpool_remove_sleeper(shard, &sleeper);
 	return err;
 }
 
-void kpool_wait(struct kpool *pool, struct list_head *list)
-	__must_hold(&pool->lock)
+void kpool_wait(struct kpool_shard *shard, struct list_head *list)
+	__must_hold(&shard->lock)
 {
-	lockdep_assert_held(&pool->lock);
-	kpool_wait_state(pool, list, TASK_UNINTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT);
+	lockdep_assert_held(&shard->lock);
+	kpool_wait_state(shard, list, TASK_UNINTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT);
 }
 
 /* Waits until every submit that is due now is over. */
-void kpool_wait_for_all(struct kpool *pool)
-	__must_hold(&pool->lock)
+void kpool_wait_for_all(struct kpool_shard *shard)
+	__must_hold(&shard->lock)
 {
 	struct kpool_watch watch;
 
-	lockdep_assert_held(&pool->lock);
-	if (kpool_nr_due(pool))
-		kpool_wait(pool, kpool_watch_all(pool, &watch));
+	lockdep_assert_held(&shard->lock);
+	if (kpool_nr_due(shard))
+		kpool_wait(shard, kpool_watch_all(shard, &watch));
 }
 
 /* Waits until the submit with this stamp, which is due or in progress, is over. */
-void kpool_wait_for_submit(struct kpool *pool, u64 stamp)
-	__must_hold(&pool->lock)
+void kpool_wait_for_submit(struct kpool_shard *shard, u64 stamp)
+	__must_hold(&shard->lock)
 {
 	struct kpool_watch watch;
 
-	lockdep_assert_held(&pool->lock);
-	kpool_wait(pool, kpool_watch_one(pool, &watch, stamp));
+	lockdep_assert_held(&shard->lock);
+	kpool_wait(shard, kpool_watch_one(shard, &watch, stamp));
 }

@@ -5,12 +5,13 @@
 
 #include "sleeper.h"
 
-int kpool_sleep(struct kpool *pool, struct kpool_sleeper *sleeper, unsigned int state,
-		long *timeout) __must_hold(&pool->lock);
-int kpool_wait_state(struct kpool *pool, struct list_head *list, unsigned int state, long timeout)
-	__must_hold(&pool->lock);
-void kpool_wait(struct kpool *pool, struct list_head *list) __must_hold(&pool->lock);
-void kpool_wait_for_all(struct kpool *pool) __must_hold(&pool->lock);
-void kpool_wait_for_submit(struct kpool *pool, u64 stamp) __must_hold(&pool->lock);
+int kpool_sleep(struct kpool_shard *shard, struct kpool_sleeper *sleeper, unsigned int state,
+		long *timeout) __must_hold(&shard->lock);
+int kpool_wait_state(struct kpool_shard *shard, struct list_head *list, unsigned int state,
+		     long timeout)
+	__must_hold(&shard->lock);
+void kpool_wait(struct kpool_shard *shard, struct list_head *list) __must_hold(&shard->lock);
+void kpool_wait_for_all(struct kpool_shard *shard) __must_hold(&shard->lock);
+void kpool_wait_for_submit(struct kpool_shard *shard, u64 stamp) __must_hold(&shard->lock);
 
 #endif /* KPOOL_WAIT_H */

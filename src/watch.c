@@ -33,9 +33,9 @@ static struct kpool_watch *kpool_watch_from(struct rb_root *tree, u64 stamp)
 	return kpool_watch_at(found);
 }
 
-static struct kpool_watch *kpool_find_single(struct kpool *pool, u64 stamp)
+static struct kpool_watch *kpool_find_single(struct kpool_shard *shard, u64 stamp)
 {
-	struct kpool_watch *watch = kpool_watch_from(&pool->watches.singles, stamp);
+	struct kpool_watch *watch = kpool_watch_from(&shard->watches.singles, stamp);
 
 	return watch && watch->stamp == stamp ? watch : NULL;
 }
@@ -48,77 +48,78 @@ static struct list_head *kpool_add_watch(struct rb_root *tree, struct kpool_watc
 	return &watch->sleepers;
 }
 
-static void kpool_end_watch(struct kpool *pool, struct rb_root *tree, struct kpool_watch *watch)
+static void kpool_end_watch(struct kpool_shard *shard, struct rb_root *tree,
+			    struct kpool_watch *watch)
 {
 	rb_erase(&watch->node, tree);
-	kpool_answer_all(pool, &watch->sleepers);
+	kpool_answer_all(shard, &watch->sleepers);
 }
 
 /* Returns the list to sleep on until every submit that is due now is over. */
-struct list_head *kpool_watch_all(struct kpool *pool, struct kpool_watch *watch)
+struct list_head *kpool_watch_all(struct kpool_shard *shard, struct kpool_watch *watch)
 {
-	lockdep_assert_held(&pool->lock);
-	watch->remaining = kpool_nr_due(pool) - pool->watches.covered;
-	pool->watches.covered += watch->remaining;
-	return kpool_add_watch(&pool->watches.flushes, watch, pool->times.clock);
+	lockdep_assert_held(&shard->lock);
+	watch->remaining = kpool_nr_due(shard) - shard->watches.covered;
+	shard->watches.covered += watch->remaining;
+	return kpool_add_watch(&shard->watches.flushes, watch, shard->times.clock);
 }
 
 /* The same for one submit. Its sleepers share a watch, so @watch may go unused. */
-struct list_head *kpool_watch_one(struct kpool *pool, struct kpool_watch *watch, u64 stamp)
+struct list_head *kpool_watch_one(struct kpool_shard *shard, struct kpool_watch *watch, u64 stamp)
 {
-	struct kpool_watch *first = kpool_find_single(pool, stamp);
+	struct kpool_watch *first = kpool_find_single(shard, stamp);
 
-	lockdep_assert_held(&pool->lock);
-	return first ? &first->sleepers : kpool_add_watch(&pool->watches.singles, watch, stamp);
+	lockdep_assert_held(&shard->lock);
+	return first ? &first->sleepers : kpool_add_watch(&shard->watches.singles, watch, stamp);
 }
 
-void __kpool_notify_watches(struct kpool *pool, u64 stamp)
+void __kpool_notify_watches(struct kpool_shard *shard, u64 stamp)
 {
-	struct kpool_watch *watch = kpool_watch_from(&pool->watches.flushes, stamp);
+	struct kpool_watch *watch = kpool_watch_from(&shard->watches.flushes, stamp);
 
-	lockdep_assert_held(&pool->lock);
+	lockdep_assert_held(&shard->lock);
 	if (watch) {
-		pool->watches.covered--;
-		if (&watch->node == rb_first(&pool->watches.flushes))
-			pool->watches.progress = jiffies;
+		shard->watches.covered--;
+		if (&watch->node == rb_first(&shard->watches.flushes))
+			shard->watches.progress = jiffies;
 		if (!--watch->remaining)
-			kpool_unsettle(pool);
+			kpool_unsettle(shard);
 	}
-	watch = kpool_find_single(pool, stamp);
+	watch = kpool_find_single(shard, stamp);
 	if (watch)
-		kpool_end_watch(pool, &pool->watches.singles, watch);
+		kpool_end_watch(shard, &shard->watches.singles, watch);
 }
 
 /* Answers the flushes that are over. Returns true if there are more. */
-bool kpool_end_flushes(struct kpool *pool)
+bool kpool_end_flushes(struct kpool_shard *shard)
 {
-	struct rb_root *flushes = &pool->watches.flushes;
+	struct rb_root *flushes = &shard->watches.flushes;
 	unsigned int budget = KPOOL_BATCH;
 	struct kpool_watch *watch;
 
-	lockdep_assert_held(&pool->lock);
+	lockdep_assert_held(&shard->lock);
 	while ((watch = kpool_watch_from(flushes, 0)) && !watch->remaining) {
 		if (!budget--)
 			return true;
-		kpool_end_watch(pool, flushes, watch);
+		kpool_end_watch(shard, flushes, watch);
 	}
 	return false;
 }
 
 /* Jiffies for which the oldest flush has seen none of its submits end. */
-unsigned long kpool_flush_kept_waiting(struct kpool *pool)
+unsigned long kpool_flush_kept_waiting(struct kpool_shard *shard)
 {
-	struct kpool_watch *watch = kpool_watch_from(&pool->watches.flushes, 0);
+	struct kpool_watch *watch = kpool_watch_from(&shard->watches.flushes, 0);
 
-	lockdep_assert_held(&pool->lock);
-	return watch ? kpool_kept_waiting(&watch->sleepers, pool->watches.progress) : 0;
+	lockdep_assert_held(&shard->lock);
+	return watch ? kpool_kept_waiting(&watch->sleepers, shard->watches.progress) : 0;
 }
 
 /* Jiffies for which somebody has been waiting for this run alone. */
-unsigned long kpool_watch_kept_waiting(struct kpool *pool, const struct kpool_run *run)
+unsigned long kpool_watch_kept_waiting(struct kpool_shard *shard, const struct kpool_run *run)
 {
-	struct kpool_watch *watch = kpool_find_single(pool, run->stamp);
+	struct kpool_watch *watch = kpool_find_single(shard, run->stamp);
 
-	lockdep_assert_held(&pool->lock);
+	lockdep_assert_held(&shard->lock);
 	return watch ? kpool_kept_waiting(&watch->sleepers, run->started) : 0;
 }

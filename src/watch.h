@@ -3,7 +3,7 @@
 #ifndef KPOOL_WATCH_H
 #define KPOOL_WATCH_H
 
-#include "pool.h"
+#include "shard.h"
 
 /* On the stack of its first sleeper, whom no signal or timeout takes away. */
 struct kpool_watch {
@@ -13,18 +13,18 @@ struct kpool_watch {
 	struct list_head sleepers;	/* L */
 };
 
-struct list_head *kpool_watch_all(struct kpool *pool, struct kpool_watch *watch);
-struct list_head *kpool_watch_one(struct kpool *pool, struct kpool_watch *watch, u64 stamp);
-void __kpool_notify_watches(struct kpool *pool, u64 stamp);
-bool kpool_end_flushes(struct kpool *pool);
-unsigned long kpool_flush_kept_waiting(struct kpool *pool);
-unsigned long kpool_watch_kept_waiting(struct kpool *pool, const struct kpool_run *run);
+struct list_head *kpool_watch_all(struct kpool_shard *shard, struct kpool_watch *watch);
+struct list_head *kpool_watch_one(struct kpool_shard *shard, struct kpool_watch *watch, u64 stamp);
+void __kpool_notify_watches(struct kpool_shard *shard, u64 stamp);
+bool kpool_end_flushes(struct kpool_shard *shard);
+unsigned long kpool_flush_kept_waiting(struct kpool_shard *shard);
+unsigned long kpool_watch_kept_waiting(struct kpool_shard *shard, const struct kpool_run *run);
 
 /* The submit with this stamp is over, or no longer due. */
-static inline void kpool_notify_watches(struct kpool *pool, u64 stamp)
+static inline void kpool_notify_watches(struct kpool_shard *shard, u64 stamp)
 {
-	if (unlikely(pool->watches.flushes.rb_node || pool->watches.singles.rb_node))
-		__kpool_notify_watches(pool, stamp);
+	if (unlikely(shard->watches.flushes.rb_node || shard->watches.singles.rb_node))
+		__kpool_notify_watches(shard, stamp);
 }
 
 #endif /* KPOOL_WATCH_H */

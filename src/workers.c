@@ -10,14 +10,15 @@
 
 unsigned int kpool_prestart(struct kpool *pool)
 {
+	struct kpool_shard *shard = pool->shard;
 	unsigned int added = 0;
 
-	kpool_lock(pool);
-	if (kpool_is_open(pool) && pool->load.threads < pool->limits.core_threads) {
-		added = pool->limits.core_threads - pool->load.threads;
-		kpool_add_slots(pool, added);
+	kpool_lock(shard);
+	if (kpool_is_open(shard) && shard->load.threads < shard->limits.core_threads) {
+		added = shard->limits.core_threads - shard->load.threads;
+		kpool_add_slots(shard, added);
 	}
-	kpool_commit(pool);
+	kpool_commit(shard);
 	return added;
 }
 EXPORT_SYMBOL_GPL(kpool_prestart);
@@ -47,16 +48,17 @@ EXPORT_SYMBOL_GPL(kpool_set_cpumask);
 
 int kpool_renew_workers(struct kpool *pool)
 {
+	struct kpool_shard *shard = pool->shard;
 	int err = 0;
 
 	if (!pool->config.worker_setup)
 		return kpool_bad(pool, "worker_setup: a renewal needs it");
-	kpool_lock(pool);
-	if (kpool_is_open(pool))
-		kpool_start_renewal(pool);
+	kpool_lock(shard);
+	if (kpool_is_open(shard))
+		kpool_start_renewal(shard);
 	else
 		err = -ESHUTDOWN;
-	kpool_commit(pool);
+	kpool_commit(shard);
 	return err;
 }
 EXPORT_SYMBOL_GPL(kpool_renew_workers);

@@ -5,7 +5,7 @@
 #include <linux/slab.h>
 #include <linux/vmstat.h>
 
-#include "../../src/pool.h"
+#include "../../src/shard.h"
 #include "bench.h"
 
 int bench_task_size(struct bench_executor *executor, const struct bench_work *work,
@@ -23,7 +23,9 @@ int bench_task_size(struct bench_executor *executor, const struct bench_work *wo
 int bench_pool_size(struct bench_executor *executor, const struct bench_work *work,
 		    struct bench_sample *sample)
 {
-	sample->value = ksize(executor->pool) + ksize(executor->pool->runs.table);
+	struct kpool_shard *shard = executor->pool->shard;
+
+	sample->value = ksize(executor->pool) + ksize(shard) + ksize(shard->runs.table);
 	if (IS_ENABLED(CONFIG_CPUMASK_OFFSTACK))
 		sample->value += cpumask_size();
 	return 0;
