@@ -51,9 +51,14 @@ void kpool_give_new_thread(struct kpool_shard *shard, struct kpool_task *task)
 /* For a task that was accepted earlier and is due now, even after shutdown. */
 void kpool_dispatch_forced(struct kpool_shard *shard, struct kpool_task *task, u8 flags)
 {
+	enum kpool_verdict verdict = kpool_find_thread(&shard->limits, &shard->load);
+
 	lockdep_assert_held(&shard->lock);
-	kpool_dispatch(shard, task, kpool_find_run(shard, task),
-		       kpool_find_thread(&shard->limits, &shard->load), flags | KPOOL_TASK_FORCED);
+
+	/* At the end of a run, the thread that has just become free is the queue's. */
+	if (verdict == KPOOL_USE_FREE_THREAD && shard->load.queued)
+		verdict = KPOOL_ENQUEUE;
+	kpool_dispatch(shard, task, kpool_find_run(shard, task), verdict, flags | KPOOL_TASK_FORCED);
 }
 
 int kpool_offer(struct kpool_shard *shard, struct kpool_task *task, struct kpool_group *group,

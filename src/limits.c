@@ -100,7 +100,7 @@ static void kpool_apply_limits(struct kpool *pool, const struct kpool_limits *li
 }
 
 /* Ends an edit by the owner. */
-static int kpool_end_edit(struct kpool *pool, const unsigned int *values)
+static int kpool_end_edit(struct kpool *pool, const unsigned int *values, bool sets_capacity)
 	__releases(&pool->shard->lock)
 {
 	struct kpool_limits limits = kpool_from_values(values);
@@ -113,35 +113,32 @@ static int kpool_end_edit(struct kpool *pool, const unsigned int *values)
 		kpool_commit(pool->shard);
 		err = kpool_bad(pool, fault);
 	} else {
-		if ((limits.queue_capacity == KPOOL_UNBOUNDED) !=
-		    (pool->shard->limits.queue_capacity == KPOOL_UNBOUNDED))
-			WRITE_ONCE(pool->tuning.unbounded,
-				   limits.queue_capacity == KPOOL_UNBOUNDED);
+		if (sets_capacity)
+			WRITE_ONCE(pool->tuning.unbounded, limits.queue_capacity == KPOOL_UNBOUNDED);
 		kpool_apply_limits(pool, &limits);
 	}
 	kpool_let_go(pool->shard);
 	return err;
 }
 
-/* Has an operator written this limit since the owner read @limits? */
-static bool kpool_was_tuned(struct kpool *pool, const struct kpool_limits *limits,
-			    enum kpool_limit limit)
-{
-	return limits->seen.pool == pool->shard->id &&
-	       (s32)(pool->tuning.written_at[limit] - limits->seen.version) > 0;
-}
-
 int kpool_set_limits(struct kpool *pool, const struct kpool_limits *limits)
 {
 	unsigned int values[KPOOL_NR_LIMITS], asked[KPOOL_NR_LIMITS], limit;
+	bool was_read = limits->seen.pool == pool->shard->id, sets_capacity = false;
 
 	kpool_to_values(limits, asked);
 	kpool_begin_edit(pool, values);
-	for (limit = 0; limit < KPOOL_NR_LIMITS; limit++)
-		if (asked[limit] != limits->seen.values[limit] ||
-		    !kpool_was_tuned(pool, limits, limit))
-			values[limit] = asked[limit];
-	return kpool_end_edit(pool, values);
+	for (limit = 0; limit < KPOOL_NR_LIMITS; limit++) {
+		bool as_read = was_read && asked[limit] == limits->seen.values[limit];
+
+		if (as_read && (s32)(pool->tuning.written_at[limit] - limits->seen.version) > 0)
+			continue;
+		/* Handing an operator's own choice back does not make it the owner's. */
+		if (limit == KPOOL_LIMIT_QUEUE_CAPACITY)
+			sets_capacity = !as_read || asked[limit] != values[limit];
+		values[limit] = asked[limit];
+	}
+	return kpool_end_edit(pool, values, sets_capacity);
 }
 EXPORT_SYMBOL_GPL(kpool_set_limits);
 
@@ -152,7 +149,7 @@ int kpool_resize(struct kpool *pool, unsigned int core_threads, unsigned int max
 	kpool_begin_edit(pool, values);
 	values[KPOOL_LIMIT_CORE_THREADS] = core_threads;
 	values[KPOOL_LIMIT_MAX_THREADS] = max_threads;
-	return kpool_end_edit(pool, values);
+	return kpool_end_edit(pool, values, false);
 }
 EXPORT_SYMBOL_GPL(kpool_resize);
 

@@ -112,6 +112,7 @@ void kpool_place_self(struct kpool_thread *thread)
 		kpool_apply_seat(thread, seat->cpus);
 	} while (changes != atomic_read(&kpool_changes));
 	seat->nr_cpus = data_race(current->nr_cpus_allowed);
+	seat->first_cpus = data_race(cpumask_bits(&current->cpus_mask)[0]);
 }
 
 /* Afterwards nobody else changes the thread, so whatever does change is the hook's doing. */

@@ -23,7 +23,7 @@ void kpool_place_new(struct kpool_thread *thread);
 void kpool_place_self(struct kpool_thread *thread);
 int kpool_call_setup(struct kpool_thread *thread, void **data);
 
-/* After each task. Another mask of the same size is noticed within a tick. */
+/* After each task. A mere swap among CPUs past the first word is noticed within a tick. */
 static __always_inline void kpool_check_seat(struct kpool_thread *thread)
 {
 	struct kpool_seat *seat = &thread->seat;
@@ -32,7 +32,8 @@ static __always_inline void kpool_check_seat(struct kpool_thread *thread)
 	if (unlikely(data_race(current->static_prio != NICE_TO_PRIO(READ_ONCE(seat->nice)) ||
 			       current->policy != seat->attr.sched_policy ||
 			       current->rt_priority != seat->attr.sched_priority ||
-			       current->nr_cpus_allowed != seat->nr_cpus)))
+			       current->nr_cpus_allowed != seat->nr_cpus ||
+			       cpumask_bits(&current->cpus_mask)[0] != seat->first_cpus)))
 		kpool_place_self(thread);
 }
 

@@ -12,6 +12,7 @@
 struct kpool_seat {
 	struct sched_attr attr;		/* T: its class */
 	int nr_cpus;			/* T: in its mask, as it last set that */
+	unsigned long first_cpus;	/* T: the first word of that mask */
 	int nice;			/* P+ */
 	bool own;			/* P: set-up chose @own_cpus */
 	bool in_setup;			/* P: the monitor leaves it alone */
