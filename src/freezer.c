@@ -128,10 +128,12 @@ static void kpool_freeze(void)
 	kpool_set_freezing(false);
 }
 
-int kpool_freezer_main(void *unused)
+/* Completes @ready once the freezer cannot pass it over. */
+int kpool_freezer_main(void *ready)
 {
 	/* Not set_freezable(), which would freeze us with the pools open. */
 	current->flags &= ~PF_NOFREEZE;
+	complete(ready);
 
 	for (;;) {
 		/* The barrier pairs with the wake-ups of the freezer and kthread_stop(). */

@@ -5,7 +5,7 @@
 
 #include "shard.h"
 
-int kpool_freezer_main(void *unused);
+int kpool_freezer_main(void *ready);
 void kpool_follow_freezer(struct kpool_shard *shard);
 bool kpool_holds_up_freezer(struct kpool_shard *shard, unsigned int state)
 	__must_hold(&shard->lock);

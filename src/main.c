@@ -11,27 +11,25 @@
 #define CREATE_TRACE_POINTS
 #include <trace/events/kpool.h>
 
+static DECLARE_COMPLETION(kpool_freezer_ready);
+
 static struct {
 	const char *name;
 	int (*fn)(void *arg);
-	struct kthread_worker *worker;
+	void *arg;
 	struct task_struct *thread;
 } kpool_helpers[] = {
 	{ "kpool_monitor", kthread_worker_fn, &kpool_monitor },
 	{ "kpool_spawner", kthread_worker_fn, &kpool_spawner },
-	{ "kpool_freezer", kpool_freezer_main },
+	{ "kpool_freezer", kpool_freezer_main, &kpool_freezer_ready },
 };
 
 static void kpool_stop_helpers(void)
 {
 	unsigned int i;
 
-	for (i = 0; i < ARRAY_SIZE(kpool_helpers) && kpool_helpers[i].thread; i++) {
-		/* The spawner may still hold the memory of pools that were destroyed. */
-		if (kpool_helpers[i].worker)
-			kthread_flush_worker(kpool_helpers[i].worker);
+	for (i = 0; i < ARRAY_SIZE(kpool_helpers) && kpool_helpers[i].thread; i++)
 		kthread_stop(kpool_helpers[i].thread);
-	}
 }
 
 static int __init kpool_start_helpers(void)
@@ -42,12 +40,13 @@ static int __init kpool_start_helpers(void)
 	kthread_init_worker(&kpool_monitor);
 	kthread_init_worker(&kpool_spawner);
 	for (i = 0; i < ARRAY_SIZE(kpool_helpers); i++) {
-		thread = kpool_run_helper(kpool_helpers[i].fn, kpool_helpers[i].worker,
+		thread = kpool_run_helper(kpool_helpers[i].fn, kpool_helpers[i].arg,
 					  kpool_helpers[i].name);
 		if (IS_ERR(thread))
 			return PTR_ERR(thread);
 		kpool_helpers[i].thread = thread;
 	}
+	wait_for_completion(&kpool_freezer_ready);
 	return 0;
 }
 
@@ -78,6 +77,8 @@ static void __exit kpool_module_exit(void)
 	kpool_debugfs_module_exit();
 	kpool_sysfs_module_exit();
 	kpool_placement_module_exit();
+	/* It may still hold the memory of pools that were destroyed. */
+	kthread_flush_worker(&kpool_spawner);
 	kpool_stop_helpers();
 }
 

@@ -72,6 +72,13 @@ static __always_inline void kpool_start(struct kpool_shard *shard, struct kpool_
 	kpool_begin(shard, &worker->run, task);
 }
 
+/* A worker in a drop is no free thread either, although the drop has a caller's record. */
+static inline void kpool_count_dropper(struct kpool_shard *shard, int change)
+{
+	shard->load.busy += change;
+	shard->runs.droppers += change;
+}
+
 static __always_inline void kpool_finish(struct kpool_shard *shard, struct kpool_worker *worker)
 {
 	kpool_set_worker_state(worker, KPOOL_WORKER_AWAKE);

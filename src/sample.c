@@ -39,7 +39,7 @@ const struct kpool_histogram *kpool_histogram_of(struct kpool_shard *shard,
 
 	lockdep_assert_held(&shard->lock);
 	if (interval == KPOOL_WAIT_TIME)
-		total += shard->load.busy;
+		total += shard->load.busy - shard->runs.droppers;
 	if (total > timing->recorded) {
 		kpool_histogram_add(&timing->histogram, timing->typical_ns,
 				    total - timing->recorded);

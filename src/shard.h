@@ -88,6 +88,7 @@ struct kpool_runs {
 	struct hlist_head *table;	/* struct kpool_run by task address */
 	u64 submitted;
 	u64 outcomes[KPOOL_OUTCOMES];
+	unsigned int droppers;		/* of load.busy, the workers that are in a drop */
 	u16 births;			/* the last task->birth given out */
 };
 

@@ -46,7 +46,9 @@ static bool kpool_divert(struct kpool_shard *shard, struct kpool_task *task)
 {
 	if (task->flags & KPOOL_TASK_FATE) {
 		kpool_withdraw(shard, task);
+		kpool_count_dropper(shard, 1);
 		kpool_drop(shard, task, kpool_fate_of(task), true);
+		kpool_count_dropper(shard, -1);
 	} else if (task->group->cancelled) {
 		/* Its canceller is on the way. There can be many, so break the hold. */
 		kpool_move(shard, task, KPOOL_PROMISED, KPOOL_PARKED);
