@@ -6,6 +6,7 @@
  */
 #include "crew.h"
 #include "helpers.h"
+#include "renewal.h"
 
 #define KPOOL_BACKOFF_MIN	msecs_to_jiffies(10)
 #define KPOOL_BACKOFF_MAX	HZ
@@ -144,7 +145,7 @@ void kpool_worker_ready(struct kpool_shard *shard, struct kpool_worker *worker)
 	shard->crew.created++;
 	shard->crew.backoff = 0;
 	shard->crew.retrying = false;
-	shard->renewal.nr_stale += worker->generation != shard->renewal.generation;
+	kpool_count_stale(shard, worker, 1);
 	kpool_unsettle(shard);
 }
 
@@ -156,7 +157,7 @@ void kpool_worker_dismissed(struct kpool_shard *shard, struct kpool_worker *work
 	shard->load.threads--;
 	shard->crew.workers--;
 	shard->crew.retired++;
-	shard->renewal.nr_stale -= worker->generation != shard->renewal.generation;
+	kpool_count_stale(shard, worker, -1);
 }
 
 /* A worker's last act. @err is that of its set-up, if it never became ready. */

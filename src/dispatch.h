@@ -3,8 +3,6 @@
 #ifndef KPOOL_DISPATCH_H
 #define KPOOL_DISPATCH_H
 
-#include <trace/events/kpool.h>
-
 #include "claim.h"
 #include "health.h"
 #include "member.h"
@@ -57,12 +55,6 @@ static __always_inline int kpool_judge(struct kpool_shard *shard, struct kpool_t
 	default:
 		return verdict;
 	}
-}
-
-static inline void kpool_count_submit(struct kpool_shard *shard, struct kpool_task *task)
-{
-	shard->runs.submitted++;
-	trace_kpool_submit(shard->pool->name, task, task->fn);
 }
 
 /* From here on the submit is sure of an outcome. The caller has to put the task somewhere. */

@@ -6,6 +6,7 @@
  */
 #include "crew.h"
 #include "idle.h"
+#include "renewal.h"
 
 static struct kpool_worker *kpool_top(struct list_head *stack)
 {
@@ -26,7 +27,7 @@ static void kpool_pop(struct kpool_shard *shard, struct kpool_worker *worker)
 
 void kpool_enter_idle(struct kpool_shard *shard, struct kpool_worker *worker)
 {
-	bool stale = worker->generation != shard->renewal.generation;
+	bool stale = kpool_is_stale(shard, worker);
 
 	lockdep_assert_held(&shard->lock);
 	kpool_set_worker_state(worker, KPOOL_WORKER_IDLE);

@@ -32,7 +32,7 @@ static __always_inline void kpool_begin(struct kpool_shard *shard, struct kpool_
 #ifdef CONFIG_LOCKDEP
 	lockdep_copy_map(&run->task_map, &task->lockdep_map);
 #endif
-	hlist_add_head(&run->node, kpool_run_bucket(shard, task));
+	kpool_add_run(shard, run);
 
 	if (unlikely(run->group)) {
 		list_del(&task->group_node);
@@ -52,9 +52,7 @@ static __always_inline void kpool_begin(struct kpool_shard *shard, struct kpool_
 static __always_inline void kpool_end(struct kpool_shard *shard, struct kpool_run *run)
 {
 	lockdep_assert_held(&shard->lock);
-	__hlist_del(&run->node);
-	shard->runs.outcomes[run->outcome]++;
-	trace_kpool_outcome(shard->pool->name, run->task, run->fn, run->outcome);
+	kpool_count_outcome(shard, run);
 	if (unlikely(run->group))
 		kpool_group_leave(shard, run->group);
 	kpool_notify_watches(shard, run->stamp);
@@ -70,13 +68,6 @@ static __always_inline void kpool_start(struct kpool_shard *shard, struct kpool_
 	kpool_set_worker_state(worker, KPOOL_WORKER_BUSY);
 	shard->load.busy++;
 	kpool_begin(shard, &worker->run, task);
-}
-
-/* A worker in a drop is no free thread either, although the drop has a caller's record. */
-static inline void kpool_count_dropper(struct kpool_shard *shard, int change)
-{
-	shard->load.busy += change;
-	shard->runs.droppers += change;
 }
 
 static __always_inline void kpool_finish(struct kpool_shard *shard, struct kpool_worker *worker)

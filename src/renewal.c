@@ -40,7 +40,7 @@ bool kpool_take_renewal_turn(struct kpool_shard *shard, struct kpool_worker *wor
 {
 	lockdep_assert_held(&shard->lock);
 	if (shard->renewal.turn != worker &&
-	    (worker->generation == shard->renewal.generation || !kpool_turn_is_free(shard)))
+	    (!kpool_is_stale(shard, worker) || !kpool_turn_is_free(shard)))
 		return false;
 	shard->renewal.turn = worker;
 	kpool_set_worker_state(worker, KPOOL_WORKER_PREPARING);

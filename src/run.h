@@ -1,13 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Finding the outcomes in progress. A running task may have freed itself, so the
- * pool knows it only by its address, and by a number that it is given at its
- * first acceptance and that tells it from a later task at the same address.
+ * The submits so far, and the outcomes in progress.
+ *
+ * A running task may have freed itself, so a shard knows it only by its address,
+ * and by a number that it is given at its first acceptance and that tells it from
+ * a later task at the same address.
  */
 #ifndef KPOOL_RUN_H
 #define KPOOL_RUN_H
 
 #include <linux/hash.h>
+#include <trace/events/kpool.h>
 
 #include "shard.h"
 
@@ -56,6 +59,31 @@ static inline void kpool_give_birth(struct kpool_shard *shard, struct kpool_task
 		birth = ++shard->runs.births;
 	} while (unlikely(!birth || kpool_match_run(shard, task, birth)));
 	WRITE_ONCE(task->birth, birth);
+}
+
+static inline void kpool_count_submit(struct kpool_shard *shard, struct kpool_task *task)
+{
+	shard->runs.submitted++;
+	trace_kpool_submit(shard->pool->name, task, task->fn);
+}
+
+static inline void kpool_add_run(struct kpool_shard *shard, struct kpool_run *run)
+{
+	hlist_add_head(&run->node, kpool_run_bucket(shard, run->task));
+}
+
+static __always_inline void kpool_count_outcome(struct kpool_shard *shard, struct kpool_run *run)
+{
+	__hlist_del(&run->node);
+	shard->runs.outcomes[run->outcome]++;
+	trace_kpool_outcome(shard->pool->name, run->task, run->fn, run->outcome);
+}
+
+/* A worker in a drop is no free thread either, although the drop has a caller's record. */
+static inline void kpool_count_dropper(struct kpool_shard *shard, int change)
+{
+	shard->load.busy += change;
+	shard->runs.droppers += change;
 }
 
 /*
