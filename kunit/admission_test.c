@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The admission table: as a pure function, and as a live pool applies it. */
-#include "admission.h"
-#include "pool.h"
+#include "lib/admission.h"
+#include "core/pool.h"
 #include "steps.h"
 
 #define EAGER		KPOOL_GROW_EAGER

@@ -7,7 +7,7 @@
 #include <linux/umh.h>
 
 #include "steps.h"
-#include "test_hooks.h"
+#include "threads/test_hooks.h"
 
 /* Cases run one at a time, and only their threads use these. */
 static unsigned int nr_fixtures;

@@ -5,7 +5,7 @@
 #include <linux/sizes.h>
 #include <linux/sort.h>
 
-#include "sample.h"
+#include "core/sample.h"
 #include "steps.h"
 
 static enum kpool_reject policy_by_number(struct kpool *pool, struct kpool_task *task,

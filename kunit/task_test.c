@@ -2,7 +2,7 @@
 /* What a task may do to itself, and the order in which tasks start. */
 #include <linux/slab.h>
 
-#include "pool.h"
+#include "core/pool.h"
 #include "steps.h"
 
 struct request {

@@ -10,7 +10,7 @@ RELEASE = $(shell cut -d'"' -f2 $(KDIR)/include/generated/utsrelease.h)
 MODULE_ROOT = $(DESTDIR)/lib/modules
 DKMS_ROOT = $(DESTDIR)/usr/src/kpool-$(KPOOL_VERSION)
 DKMS_FILES = dkms.conf VERSION Kbuild packaging/save-devel.sh \
-	     $(wildcard include/linux/*.h include/trace/events/*.h src/*.[ch])
+	     $(wildcard include/linux/*.h include/trace/events/*.h src/*.[ch] src/*/*.[ch])
 # A staged tree gets its module index where it is finally unpacked.
 DEPMOD = $(if $(DESTDIR),:,depmod)
 

@@ -73,9 +73,10 @@ find_leaks() {
 
 # The files claim to be empty, so cp and tar would copy nothing.
 save_coverage() {
-	mkdir /out/gcov
 	find /sys/kernel/debug/gcov -name '*.gcda' | while read -r data; do
-		cat "$data" >"/out/gcov/${data##*/}"
+		copy=/out/gcov/${data##*/tree/src/}
+		mkdir -p "${copy%/*}"
+		cat "$data" >"$copy"
 	done
 }
 

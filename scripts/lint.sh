@@ -10,7 +10,7 @@ shopt -s inherit_errexit
 cd "$(dirname "$0")/.."
 export PYTHONPATH=$PWD/scripts
 
-all=(checkpatch kernel-doc compiler sparse shellcheck flake8 mypy)
+all=(layers checkpatch kernel-doc compiler sparse shellcheck flake8 mypy)
 
 # files FIND-TEST...
 files() {
@@ -26,6 +26,10 @@ scripts() {
 		files -name "*.$1"
 		files -perm -u+x | xargs awk "FNR == 1 && /^#!.*$2/ { print FILENAME }"
 	} | sort -u
+}
+
+check_layers() {
+	python3 -m harness.layers
 }
 
 check_checkpatch() {

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Loading and unloading. Each pool holds the module, so none exists at exit. */
+#include <linux/completion.h>
 #include <linux/module.h>
 
-#include "cpus.h"
-#include "files.h"
-#include "freezer.h"
-#include "helpers.h"
-#include "placement.h"
+#include "core/helpers.h"
+#include "lib/debugobj.h"
+#include "observe/files.h"
+#include "threads/cpus.h"
+#include "threads/freezer.h"
+#include "threads/placement.h"
 
 #define CREATE_TRACE_POINTS
 #include <trace/events/kpool.h>
@@ -56,6 +58,7 @@ static int __init kpool_module_init(void)
 
 	BUILD_BUG_ON(!IS_ENABLED(CONFIG_LOCKDEP) && sizeof(struct kpool_task) > 64);
 
+	kpool_debug_set_cancel(kpool_task_cancel);
 	err = kpool_start_helpers() ?: kpool_placement_module_init();
 	if (err)
 		goto stop_helpers;

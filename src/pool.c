@@ -6,18 +6,19 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 
-#include "callback.h"
-#include "crew.h"
-#include "files.h"
-#include "freezer.h"
-#include "life.h"
-#include "limits.h"
-#include "misuse.h"
-#include "monitor.h"
-#include "placement.h"
-#include "registry.h"
-#include "spawn.h"
-#include "wait.h"
+#include "api/limits.h"
+#include "api/misuse.h"
+#include "core/build.h"
+#include "core/crew.h"
+#include "core/life.h"
+#include "core/wait.h"
+#include "observe/files.h"
+#include "observe/monitor.h"
+#include "threads/callback.h"
+#include "threads/freezer.h"
+#include "threads/placement.h"
+#include "threads/registry.h"
+#include "threads/spawn.h"
 
 static int kpool_add_shard(struct kpool *pool)
 {

@@ -4,7 +4,7 @@
 #include <linux/hrtimer.h>
 #include <linux/slab.h>
 
-#include "../../src/compat.h"
+#include "../../src/lib/compat.h"
 #include "bench.h"
 
 #define BENCH_SERVICE_US	4000

@@ -5,7 +5,7 @@
 #include <linux/slab.h>
 #include <linux/vmstat.h>
 
-#include "../../src/shard.h"
+#include "../../src/core/shard.h"
 #include "bench.h"
 
 int bench_task_size(struct bench_executor *executor, const struct bench_work *work,

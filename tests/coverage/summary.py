@@ -18,12 +18,12 @@ Lines = dict[int, bool]  # for each line with code, whether it ran
 
 def counts(guest: Path, objects: Path) -> Iterator[tuple[Path, int, int]]:
     """The file, line and count of everything in one guest's gcov directory."""
-    data = sorted(guest.glob("*.gcda"))
+    data = sorted(guest.rglob("*.gcda"))
     for path in data:
         # gcov looks for the compiler's notes beside the counts.
         notes = path.with_suffix(".gcno")
         notes.unlink(missing_ok=True)
-        notes.symlink_to(objects / notes.name)
+        notes.symlink_to(objects / notes.relative_to(guest))
     data = [path for path in data if path.with_suffix(".gcno").exists()]
     if not data:
         return
@@ -38,8 +38,8 @@ def merge(build: Path) -> dict[str, Lines]:
     files: dict[str, Lines] = defaultdict(dict)
     for guest in build.glob("guests/*/out/gcov"):
         for source, number, count in counts(guest, build / "tree/src"):
-            if source.parent == ROOT / "src":
-                lines = files[f"src/{source.name}"]
+            if source.is_relative_to(ROOT / "src"):
+                lines = files[str(source.relative_to(ROOT))]
                 lines[number] = lines.get(number, False) or count > 0
     if not files:
         raise Error(f"no guest left gcov data in {build}")
@@ -53,7 +53,7 @@ def missed(lines: Lines) -> str:
 
 
 def row(name: str, ran: int, total: int, note: str = "") -> str:
-    return f"{name:20} {total:6} {ran:6} {ran / total:7.1%}  {note}".rstrip()
+    return f"{name:28} {total:6} {ran:6} {ran / total:7.1%}  {note}".rstrip()
 
 
 def main() -> int:
@@ -61,7 +61,7 @@ def main() -> int:
     parser.add_argument("build", type=Path, help="the directory of a run with --coverage")
     files = merge(parser.parse_args().build.resolve())
 
-    print(f"\n{'FILE':20} {'LINES':>6} {'RAN':>6} {'SHARE':>7}  MISSED")
+    print(f"\n{'FILE':28} {'LINES':>6} {'RAN':>6} {'SHARE':>7}  MISSED")
     for name, lines in sorted(files.items()):
         print(row(name, sum(lines.values()), len(lines), missed(lines)))
     ran = sum(sum(lines.values()) for lines in files.values())

@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Changing the limits of a live pool, by its owner or by an operator. */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/export.h>
+
+#include "../core/life.h"
+#include "../core/stats.h"
+#include "../threads/callback.h"
+#include "../threads/registry.h"
+#include "limits.h"
+#include "misuse.h"
+
+static const char *const kpool_limit_names[KPOOL_NR_LIMITS] = {
+	[KPOOL_LIMIT_CORE_THREADS]	= "core_threads",
+	[KPOOL_LIMIT_MAX_THREADS]	= "max_threads",
+	[KPOOL_LIMIT_QUEUE_CAPACITY]	= "queue_capacity",
+	[KPOOL_LIMIT_KEEP_ALIVE_MS]	= "keep_alive_ms",
+	[KPOOL_LIMIT_STALL_TIMEOUT_MS]	= "stall_timeout_ms",
+	[KPOOL_LIMIT_GROWTH]		= "growth",
+	[KPOOL_LIMIT_CORE_TIMEOUT]	= "core_timeout",
+};
+
+static void kpool_to_values(const struct kpool_limits *limits, unsigned int *values)
+{
+	values[KPOOL_LIMIT_CORE_THREADS] = limits->core_threads;
+	values[KPOOL_LIMIT_MAX_THREADS] = limits->max_threads;
+	values[KPOOL_LIMIT_QUEUE_CAPACITY] = limits->queue_capacity;
+	values[KPOOL_LIMIT_KEEP_ALIVE_MS] = limits->keep_alive_ms;
+	values[KPOOL_LIMIT_STALL_TIMEOUT_MS] = limits->stall_timeout_ms;
+	values[KPOOL_LIMIT_GROWTH] = limits->growth;
+	values[KPOOL_LIMIT_CORE_TIMEOUT] = limits->core_timeout;
+}
+
+static struct kpool_limits kpool_from_values(const unsigned int *values)
+{
+	return (struct kpool_limits){
+		.core_threads		= values[KPOOL_LIMIT_CORE_THREADS],
+		.max_threads		= values[KPOOL_LIMIT_MAX_THREADS],
+		.queue_capacity		= values[KPOOL_LIMIT_QUEUE_CAPACITY],
+		.keep_alive_ms		= values[KPOOL_LIMIT_KEEP_ALIVE_MS],
+		.stall_timeout_ms	= values[KPOOL_LIMIT_STALL_TIMEOUT_MS],
+		.growth			= values[KPOOL_LIMIT_GROWTH],
+		.core_timeout		= values[KPOOL_LIMIT_CORE_TIMEOUT],
+	};
+}
+
+static void kpool_load_values(struct kpool_shard *shard, unsigned int *values)
+{
+	struct kpool_limits limits;
+
+	kpool_load_limits(shard, &limits);
+	kpool_to_values(&limits, values);
+}
+
+void kpool_get_limits(struct kpool *pool, struct kpool_limits *limits)
+{
+	struct kpool_shard *shard = pool->shard;
+
+	kpool_lock(shard);
+	kpool_load_limits(shard, limits);
+	limits->seen.version = pool->tuning.version;
+	kpool_commit(shard);
+	limits->seen.pool = shard->id;
+	kpool_to_values(limits, limits->seen.values);
+}
+EXPORT_SYMBOL_GPL(kpool_get_limits);
+
+void kpool_check_growth(struct kpool *pool, const struct kpool_limits *limits)
+{
+	if (limits->growth == KPOOL_GROW_QUEUE_FIRST && limits->queue_capacity == KPOOL_UNBOUNDED &&
+	    limits->max_threads > max(limits->core_threads, 1U) &&
+	    !test_and_set_bit(KPOOL_WARNED_GROWTH, &pool->warned))
+		pr_warn("%s: never grows past core_threads: growth is queue-first and the queue is unbounded\n",
+			pool->name);
+}
+
+/* The pool stays pinned until kpool_let_go(), so that it can be logged about after the hold. */
+static void kpool_begin_edit(struct kpool *pool, unsigned int *values)
+	__acquires(&pool->shard->lock)
+{
+	might_sleep();
+	kpool_dep_may_call(pool, KPOOL_CALLBACK_ROOM);
+	kpool_lock(pool->shard);
+	kpool_pin(pool->shard);
+	kpool_load_values(pool->shard, values);
+}
+
+/* In the hold that read the values, so that two writers lose no change. */
+static void kpool_apply_limits(struct kpool *pool, const struct kpool_limits *limits)
+	__releases(&pool->shard->lock)
+{
+	kpool_store_limits(pool->shard, limits);
+	kpool_settle_fully(pool->shard);
+	if (kpool_is_saturated(pool->shard))
+		kpool_note_full(pool->shard);
+	kpool_offer_room(pool->shard);
+	kpool_commit(pool->shard);
+	kpool_check_growth(pool, limits);
+}
+
+/* Ends an edit by the owner. */
+static int kpool_end_edit(struct kpool *pool, const unsigned int *values, bool sets_capacity)
+	__releases(&pool->shard->lock)
+{
+	struct kpool_limits limits = kpool_from_values(values);
+	const char *fault;
+	int err = 0;
+
+	kpool_fill_default_limits(&limits);
+	fault = kpool_limits_fault(&limits, pool->config.ordered);
+	if (fault) {
+		kpool_commit(pool->shard);
+		err = kpool_bad(pool, fault);
+	} else {
+		if (sets_capacity)
+			WRITE_ONCE(pool->tuning.unbounded, limits.queue_capacity == KPOOL_UNBOUNDED);
+		kpool_apply_limits(pool, &limits);
+	}
+	kpool_let_go(pool->shard);
+	return err;
+}
+
+int kpool_set_limits(struct kpool *pool, const struct kpool_limits *limits)
+{
+	unsigned int values[KPOOL_NR_LIMITS], asked[KPOOL_NR_LIMITS], limit;
+	bool was_read = limits->seen.pool == pool->shard->id, sets_capacity = false;
+
+	kpool_to_values(limits, asked);
+	kpool_begin_edit(pool, values);
+	for (limit = 0; limit < KPOOL_NR_LIMITS; limit++) {
+		bool as_read = was_read && asked[limit] == limits->seen.values[limit];
+
+		if (as_read && (s32)(pool->tuning.written_at[limit] - limits->seen.version) > 0)
+			continue;
+		/* Handing an operator's own choice back does not make it the owner's. */
+		if (limit == KPOOL_LIMIT_QUEUE_CAPACITY)
+			sets_capacity = !as_read || asked[limit] != values[limit];
+		values[limit] = asked[limit];
+	}
+	return kpool_end_edit(pool, values, sets_capacity);
+}
+EXPORT_SYMBOL_GPL(kpool_set_limits);
+
+int kpool_resize(struct kpool *pool, unsigned int core_threads, unsigned int max_threads)
+{
+	unsigned int values[KPOOL_NR_LIMITS];
+
+	kpool_begin_edit(pool, values);
+	values[KPOOL_LIMIT_CORE_THREADS] = core_threads;
+	values[KPOOL_LIMIT_MAX_THREADS] = max_threads;
+	return kpool_end_edit(pool, values, false);
+}
+EXPORT_SYMBOL_GPL(kpool_resize);
+
+/* Why an operator may not change a limit; NULL if they may. */
+static const char *kpool_why_fixed(struct kpool *pool, enum kpool_limit limit)
+{
+	const struct kpool_config *config = &pool->config;
+
+	if (config->fixed_limits && limit != KPOOL_LIMIT_STALL_TIMEOUT_MS)
+		return "the owner has fixed the limits";
+	if (config->ordered && limit <= KPOOL_LIMIT_MAX_THREADS)
+		return "the pool is ordered";
+	if (limit == KPOOL_LIMIT_QUEUE_CAPACITY &&
+	    (config->queue_capacity == KPOOL_UNBOUNDED || READ_ONCE(pool->tuning.unbounded)))
+		return "the owner relies on the pool never being full";
+	return NULL;
+}
+
+bool kpool_limit_is_fixed(struct kpool *pool, enum kpool_limit limit)
+{
+	return kpool_why_fixed(pool, limit);
+}
+
+static void kpool_log_tune_fault(struct kpool *pool, enum kpool_limit limit,
+				 const struct kpool_limits *limits, const char *fault)
+{
+	if (limits->core_threads <= limits->max_threads)
+		pr_err("%s: bad %s\n", pool->name, fault);
+	else if (limit == KPOOL_LIMIT_MAX_THREADS)
+		pr_err("%s: bad max_threads: must be at least core_threads (%u)\n", pool->name,
+		       limits->core_threads);
+	else
+		pr_err("%s: bad core_threads: must be at most max_threads (%u)\n", pool->name,
+		       limits->max_threads);
+}
+
+/* An operator's change. Returns 0, -EPERM or -EINVAL. */
+int kpool_tune(struct kpool *pool, enum kpool_limit limit, unsigned int value)
+{
+	unsigned int values[KPOOL_NR_LIMITS];
+	struct kpool_limits limits;
+	const char *fixed, *fault;
+
+	kpool_begin_edit(pool, values);
+	values[limit] = value;
+	limits = kpool_from_values(values);
+	fixed = kpool_why_fixed(pool, limit);
+	fault = kpool_limits_fault(&limits, pool->config.ordered);
+	if (fixed || fault) {
+		kpool_commit(pool->shard);
+	} else {
+		pool->tuning.written_at[limit] = ++pool->tuning.version;
+		kpool_apply_limits(pool, &limits);
+	}
+
+	if (fixed)
+		pr_err("%s: bad %s: is read-only: %s\n", pool->name, kpool_limit_names[limit], fixed);
+	else if (fault)
+		kpool_log_tune_fault(pool, limit, &limits, fault);
+	kpool_let_go(pool->shard);
+	if (fixed)
+		return -EPERM;
+	return fault ? -EINVAL : 0;
+}

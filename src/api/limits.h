@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The limits, as create and the files see them. None of these is under the lock. */
+#ifndef KPOOL_LIMITS_H
+#define KPOOL_LIMITS_H
+
+#include "../core/pool.h"
+
+void kpool_check_growth(struct kpool *pool, const struct kpool_limits *limits);
+bool kpool_limit_is_fixed(struct kpool *pool, enum kpool_limit limit);
+int kpool_tune(struct kpool *pool, enum kpool_limit limit, unsigned int value);
+
+#endif /* KPOOL_LIMITS_H */

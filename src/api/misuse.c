@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include "../core/caller.h"
+#include "../core/commit.h"
+#include "../threads/deadlock.h"
+#include "../threads/worker.h"
+#include "misuse.h"
+
+/* Logs "field: why", and returns -EINVAL. Any context. */
+int kpool_bad(struct kpool *pool, const char *fault)
+{
+	if (__ratelimit(&pool->complaints))
+		pr_err("%s: bad %s\n", pool->name, fault);
+	return -EINVAL;
+}
+
+/* Checks the last argument of a _state call, and completes a lone TASK_FREEZABLE. */
+int kpool_check_state(struct kpool *pool, unsigned int *state)
+{
+	if (*state == TASK_FREEZABLE)
+		*state |= TASK_UNINTERRUPTIBLE;
+
+	switch (*state & ~TASK_FREEZABLE) {
+	case TASK_UNINTERRUPTIBLE:
+	case TASK_IDLE:
+	case TASK_KILLABLE:
+	case TASK_INTERRUPTIBLE:
+		return 0;
+	default:
+		return kpool_bad(pool, "state: is not one that a thread can sleep in");
+	}
+}
+
+static bool kpool_in_reclaim(void)
+{
+	struct kpool_thread *thread = kpool_current_thread();
+
+	return (current->flags & PF_MEMALLOC) || (thread && thread->pool->config.reclaim_safe);
+}
+
+/* For a wait that may need the pool to start a thread, which may need memory. */
+void kpool_check_reclaim(struct kpool *pool)
+{
+	WARN(!pool->config.reclaim_safe && kpool_in_reclaim() &&
+	     !test_and_set_bit(KPOOL_WARNED_RECLAIM, &pool->warned),
+	     "kpool: %s: reclaim waits for a pool that is not reclaim_safe\n", pool->name);
+}
+
+/* For a wait for the pool's end. An idle pool needs no thread for that. */
+void kpool_check_reclaim_if_busy(struct kpool *pool)
+{
+	struct kpool_shard *shard = pool->shard;
+	bool busy;
+
+	kpool_lock(shard);
+	busy = kpool_nr_due(shard);
+	kpool_commit(shard);
+	if (busy)
+		kpool_check_reclaim(pool);
+}
+
+/* After -ESHUTDOWN. A workqueue would have let the chain finish. */
+void kpool_check_chain(struct kpool *pool)
+{
+	/* Being the pool's worker also shows that the pool is still there. */
+	if (kpool_own_thread(pool) && !test_and_set_bit(KPOOL_WARNED_CHAIN, &pool->warned))
+		pr_info("%s: shutdown has ended a chain of tasks, which kpool_drain() would let finish\n",
+			pool->name);
+}
+
+/* Would a wait for the whole pool wait for ourselves? */
+bool kpool_is_inside(struct kpool_shard *shard)
+{
+	lockdep_assert_held(&shard->lock);
+	return kpool_own_thread(shard->pool) || kpool_current_caller(shard);
+}
+
+/* Can nobody but us start a task of this pool? */
+bool kpool_is_only_worker(struct kpool_shard *shard)
+{
+	const struct kpool_limits *limits = &shard->limits;
+
+	lockdep_assert_held(&shard->lock);
+	if (!kpool_own_thread(shard->pool))
+		return false;
+	if (limits->max_threads == 1)
+		return true;
+	return limits->growth == KPOOL_GROW_QUEUE_FIRST && limits->core_threads <= 1 &&
+	       limits->queue_capacity == KPOOL_UNBOUNDED && shard->load.threads == 1;
+}
+
+/* Before a wait for the whole pool. Returns 0 or -EDEADLK. */
+int kpool_check_wait(struct kpool *pool)
+{
+	struct kpool_shard *shard = pool->shard;
+	bool inside;
+
+	might_sleep();
+	kpool_lock(shard);
+	inside = kpool_is_inside(shard);
+	kpool_commit(shard);
+	if (inside)
+		return -EDEADLK;
+	kpool_dep_wait(&pool->run_map);
+	return 0;
+}

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/freezer.h>
+
+#include "../core/caller.h"
+#include "../core/dispatch.h"
+#include "../lib/names.h"
+#include "../threads/callback.h"
+#include "../threads/worker.h"
+#include "reject.h"
+
+static enum kpool_reject kpool_ask_owner(struct kpool_shard *shard, struct kpool_task *task,
+					 bool may_sleep)
+	__must_hold(&shard->lock)
+{
+	struct kpool_caller caller = {};
+	enum kpool_reject policy;
+
+	kpool_caller_enter(shard, &caller, NULL);
+	kpool_dep_callback_begin(shard->pool, kpool_callback_kind(may_sleep));
+	policy = shard->pool->config.on_reject(shard->pool, task, may_sleep);
+	kpool_dep_callback_end(shard->pool, kpool_callback_kind(may_sleep));
+	kpool_caller_leave(shard, &caller);
+	return policy;
+}
+
+/* A frozen pool starts nothing, unless as part of a task that the freezer is waiting for. */
+static bool kpool_may_run_in_caller(struct kpool_shard *shard)
+{
+	struct kpool_thread *thread = kpool_current_thread();
+
+	return !shard->pool->config.ordered &&
+	       (!shard->life.frozen || (thread && thread->pool->config.freezable));
+}
+
+static bool kpool_can_apply(struct kpool_shard *shard, enum kpool_reject policy, bool may_sleep)
+{
+	switch (policy) {
+	case KPOOL_REJECT_CALLER_RUNS:
+		return may_sleep && kpool_may_run_in_caller(shard);
+	case KPOOL_REJECT_DISCARD:
+	case KPOOL_REJECT_DISCARD_OLDEST:
+		return shard->pool->config.on_drop;
+	default:
+		return false;
+	}
+}
+
+/* Without the lock. The task gets the pool's flags, and no data of a worker that we may be. */
+static void kpool_call_in_scope(struct kpool_shard *shard, struct kpool_run *run)
+{
+	unsigned int added = kpool_task_flags(shard->pool) & ~current->flags;
+	struct kpool_thread *thread = kpool_current_thread();
+	void *data = NULL;
+
+	if (thread)
+		swap(data, thread->data);
+	current->flags |= added;
+	kpool_dep_callback_begin(shard->pool, KPOOL_CALLBACK_SLEEPING);
+	kpool_call_task(shard, run);
+	kpool_dep_callback_end(shard->pool, KPOOL_CALLBACK_SLEEPING);
+	current->flags &= ~added;
+	if (thread)
+		thread->data = data;
+
+	/* The freezer has passed this process over, so stop it on its way to user space. */
+	if ((added & PF_NOFREEZE) && !(current->flags & PF_KTHREAD) && freezing(current))
+		set_thread_flag(TIF_SIGPENDING);
+}
+
+static void kpool_run_in_caller(struct kpool_shard *shard, struct kpool_task *task)
+	__must_hold(&shard->lock)
+{
+	struct kpool_caller caller = { .run.outcome = KPOOL_CALLER_RAN };
+
+	kpool_caller_enter(shard, &caller, task);
+	kpool_call_in_scope(shard, &caller.run);
+	kpool_caller_leave(shard, &caller);
+}
+
+/* @task has just been accepted. */
+static void kpool_apply(struct kpool_shard *shard, struct kpool_task *task,
+			enum kpool_reject policy, enum kpool_leeway leeway)
+	__must_hold(&shard->lock)
+{
+	enum kpool_drop_reason reason = KPOOL_DROP_DISCARDED;
+	struct kpool_task *victim = NULL;
+
+	if (policy == KPOOL_REJECT_DISCARD_OLDEST)
+		victim = kpool_queue_victim(&shard->tasks.queue, task);
+
+	if (victim && kpool_place_of(victim) == KPOOL_QUEUED &&
+	    !(victim->flags & KPOOL_TASK_FORCED)) {
+		kpool_withdraw(shard, victim);
+		kpool_dispatch(shard, task, NULL, KPOOL_ENQUEUE, 0);
+		task = victim;
+		reason = KPOOL_DROP_EVICTED;
+	} else {
+		task->flags = 0;
+		kpool_stamp(shard, task);
+	}
+
+	if (policy == KPOOL_REJECT_CALLER_RUNS)
+		kpool_run_in_caller(shard, task);
+	else if (leeway == KPOOL_CANNOT_FREE)
+		kpool_drop_later(shard, task, reason);
+	else
+		kpool_drop(shard, task, reason, leeway == KPOOL_CAN_SLEEP);
+}
+
+/* Follows a kpool_offer() that gave -EAGAIN, in the same hold of the lock. */
+int kpool_reject(struct kpool_shard *shard, struct kpool_task *task, struct kpool_group *group,
+		 enum kpool_leeway leeway)
+	__must_hold(&shard->lock)
+{
+	enum kpool_reject policy = shard->pool->config.reject;
+	bool may_sleep = leeway == KPOOL_CAN_SLEEP;
+	kpool_fn_t fn = task->fn;
+	int err = -EAGAIN;
+
+	lockdep_assert_held(&shard->lock);
+	kpool_note_rejection(shard);
+
+	if (kpool_current_caller(shard)) {
+		/* From inside a callback, so that nothing recurses. */
+		policy = KPOOL_REJECT_ABORT;
+	} else if (shard->pool->config.on_reject) {
+		policy = kpool_ask_owner(shard, task, may_sleep);
+		/* Anything may have changed while the lock was dropped. */
+		err = kpool_offer(shard, task, group, KPOOL_NEWCOMER);
+	}
+	/* A task that is in a caller-run or a drop must not get another beside it. */
+	if (!kpool_can_apply(shard, policy, may_sleep) ||
+	    (err == -EAGAIN && kpool_find_run(shard, task)))
+		policy = KPOOL_REJECT_ABORT;
+	trace_kpool_reject(shard->pool->name, task, fn, kpool_reject_names[policy]);
+	if (err != -EAGAIN)
+		return err;
+
+	if (policy == KPOOL_REJECT_ABORT) {
+		kpool_arm_room(shard, shard->pool->config.on_room);
+		return -EAGAIN;
+	}
+	err = kpool_accept(shard, task, group);
+	if (!err)
+		kpool_apply(shard, task, policy, leeway);
+	return err;
+}

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/random.h>
+#include <linux/slab.h>
+
+#include "build.h"
+#include "commit.h"
+#include "expiry.h"
+#include "life.h"
+
+/* The layers above have yet to give its works their functions. */
+struct kpool_shard *kpool_shard_alloc(struct kpool *pool, const struct kpool_limits *limits)
+{
+	int node = kpool_node(&pool->config);
+	struct kpool_shard *shard = kzalloc_node(sizeof(*shard), GFP_KERNEL, node);
+
+	if (!shard)
+		return NULL;
+	shard->runs.table = kcalloc_node(BIT(KPOOL_RUN_HASH_BITS), sizeof(*shard->runs.table),
+					 GFP_KERNEL, node);
+	if (!shard->runs.table) {
+		kfree(shard);
+		return NULL;
+	}
+
+	raw_spin_lock_init(&shard->lock);
+	shard->pool = pool;
+	kpool_store_limits(shard, limits);
+	kpool_queue_init(&shard->tasks.queue, pool->config.priority_queue);
+	INIT_LIST_HEAD(&shard->tasks.promised);
+	INIT_LIST_HEAD(&shard->tasks.parked);
+	INIT_LIST_HEAD(&shard->tasks.dropping);
+	INIT_LIST_HEAD(&shard->sleepers.answered);
+	INIT_LIST_HEAD(&shard->room.blocked);
+	INIT_LIST_HEAD(&shard->idle.fresh);
+	INIT_LIST_HEAD(&shard->idle.stale);
+	INIT_LIST_HEAD(&shard->crew.exited);
+	INIT_LIST_HEAD(&shard->life.awaiting);
+	INIT_LIST_HEAD(&shard->life.owner);
+	shard->times.accepts.gap = 1;
+	shard->times.starts.gap = 1;
+	shard->times.random = get_random_u32();
+	/* So that a birth from another shard is unlikely to match one from this. */
+	shard->runs.births = get_random_u32();
+	kpool_expiry_init(shard);
+	kpool_later_init(shard);
+	return shard;
+}
+
+/* A terminated shard starts none of these again, whatever is done to it. */
+void kpool_shard_stop(struct kpool_shard *shard)
+{
+	hrtimer_cancel(&shard->tasks.hrtimer);
+	kpool_later_stop(shard);
+	irq_work_sync(&shard->drop_work);
+}

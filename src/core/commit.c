@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What follows from a change. Each step does at most a batch of its work, so
+ * interrupts are never off for long, and the nudge comes back for the rest.
+ */
+#include "../lib/compat.h"
+#include "commit.h"
+#include "crew.h"
+#include "dispatch.h"
+#include "idle.h"
+#include "life.h"
+#include "renewal.h"
+#include "room.h"
+#include "watch.h"
+
+/* A woken worker that has not come by then is taken to be starved. */
+#define KPOOL_WAKEUP_PATIENCE_NS	(2 * TICK_NSEC)
+
+/* A hard timer, because a real-time hog can starve the softirq of a jiffy timer too. */
+static void kpool_nudge_in(struct kpool_shard *shard, u64 ns)
+{
+	struct kpool_later *later = &shard->later;
+	u64 when = ktime_get_mono_fast_ns() + ns;
+
+	if (later->nudge_at && later->nudge_at <= when)
+		return;
+	later->nudge_at = when;
+	later->nudge_is_watch = ns == KPOOL_WAKEUP_PATIENCE_NS;
+	later->wakeups = shard->idle.wakeups;
+	hrtimer_start(&later->nudge, when, HRTIMER_MODE_ABS_HARD);
+}
+
+/* Each of these can end by a change that does not unsettle the pool. */
+static bool kpool_has_standing_chores(const struct kpool_shard *shard)
+{
+	return shard->room.nr_blocked || shard->room.armed || shard->crew.unspawned ||
+	       shard->renewal.nr_stale || shard->life.creating || shard->life.frozen ||
+	       !kpool_is_open(shard);
+}
+
+/* In this order, each step can only make work for later ones. */
+static noinline void kpool_do_chores(struct kpool_shard *shard, bool behind)
+{
+	/* Room counts only once the queue has had the free threads. */
+	behind = behind || kpool_admit_blocked(shard);
+	behind |= kpool_trim(shard);
+	kpool_settle_slots(shard);
+	kpool_settle_renewal(shard);
+	behind |= kpool_end_flushes(shard);
+	kpool_settle_life(shard);
+	behind |= kpool_wake_answered(shard);
+
+	shard->later.behind = behind;
+	shard->chores = behind || kpool_has_standing_chores(shard);
+	if (behind)
+		kpool_nudge_in(shard, KPOOL_BATCH_PAUSE_NS);
+}
+
+void __kpool_settle(struct kpool_shard *shard)
+{
+	bool behind = kpool_fill_threads(shard);
+
+	lockdep_assert_held(&shard->lock);
+	if (unlikely(behind || shard->chores))
+		kpool_do_chores(shard, behind);
+}
+
+/*
+ * One wake-up is in flight at a time, and the worker passes it on at its own
+ * commit. That keeps a task from waiting behind a blocked one.
+ */
+void kpool_unlock_and_wake(struct kpool_shard *shard)
+	__releases(&shard->lock)
+{
+	struct task_struct *thread = NULL;
+
+	lockdep_assert_held(&shard->lock);
+	if (kpool_can_start(shard)) {
+		if (!shard->idle.waking)
+			thread = kpool_send_wakeup(shard);
+		if (shard->idle.count && !shard->later.nudge_at)
+			kpool_nudge_in(shard, KPOOL_WAKEUP_PATIENCE_NS);
+	}
+
+	/*
+	 * After the unlock the worker can run and exit, and the pool can be freed.
+	 * Its task_struct lasts for an RCU grace period, which this holds off.
+	 * It also keeps us from being preempted with the only wake-up in hand.
+	 */
+	preempt_disable();
+	__kpool_unlock(shard);
+	if (thread)
+		wake_up_process(thread);
+	preempt_enable();
+}
+
+/* Lets interrupts and other lockers in, in the middle of a long job. */
+void kpool_break(struct kpool_shard *shard)
+	__must_hold(&shard->lock)
+{
+	lockdep_assert_held(&shard->lock);
+	kpool_pin(shard);
+	kpool_commit(shard);
+	kpool_lock(shard);
+	kpool_unpin(shard);
+}
+
+/* The same for a caller that may sleep. */
+void kpool_relax(struct kpool_shard *shard)
+	__must_hold(&shard->lock)
+{
+	lockdep_assert_held(&shard->lock);
+	kpool_pin(shard);
+	kpool_commit(shard);
+	cond_resched();
+	kpool_lock(shard);
+	kpool_unpin(shard);
+}
+
+/* For a caller that may sleep, and whose change is to have taken effect when it returns. */
+void kpool_settle_fully(struct kpool_shard *shard)
+	__must_hold(&shard->lock)
+{
+	lockdep_assert_held(&shard->lock);
+	kpool_settle(shard);
+	while (shard->later.behind)
+		kpool_relax(shard);
+}
+
+static enum hrtimer_restart kpool_nudge_fn(struct hrtimer *hrtimer)
+{
+	struct kpool_shard *shard = container_of(hrtimer, struct kpool_shard, later.nudge);
+	struct kpool_later *later = &shard->later;
+
+	kpool_lock(shard);
+	later->nudge_at = 0;
+	if (later->nudge_is_watch && later->wakeups == shard->idle.wakeups)
+		kpool_forget_wakeup(shard);
+	kpool_commit(shard);
+
+	/* Restarting by return value would race with a start on another CPU. */
+	return HRTIMER_NORESTART;
+}
+
+static void kpool_settle_timer_fn(struct timer_list *timer)
+{
+	struct kpool_shard *shard = container_of(timer, struct kpool_shard, later.timer);
+
+	kpool_lock(shard);
+	kpool_unsettle(shard);
+	kpool_commit(shard);
+}
+
+void kpool_later_init(struct kpool_shard *shard)
+{
+	kpool_hrtimer_setup(&shard->later.nudge, kpool_nudge_fn, CLOCK_MONOTONIC,
+			    HRTIMER_MODE_ABS_HARD);
+	timer_setup(&shard->later.timer, kpool_settle_timer_fn, 0);
+}
+
+/* Without the lock. A deserted pool sets neither timer again. */
+void kpool_later_stop(struct kpool_shard *shard)
+{
+	hrtimer_cancel(&shard->later.nudge);
+	timer_delete_sync(&shard->later.timer);
+}

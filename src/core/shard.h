@@ -1,0 +1,296 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A shard: the engine of a pool, with one lock. Each of its parts is changed by
+ * the one file that its comment names. pool.h has the letters for the locks.
+ */
+#ifndef KPOOL_SHARD_H
+#define KPOOL_SHARD_H
+
+#include <linux/hrtimer.h>
+#include <linux/irq_work.h>
+#include <linux/rbtree.h>
+#include <linux/sched.h>
+#include <linux/timer.h>
+
+#include "../lib/admission.h"
+#include "../lib/histogram.h"
+#include "../lib/queue.h"
+#include "pool.h"
+
+/* The most steps of any one kind in a hold of the lock. */
+#define KPOOL_BATCH		32
+#define KPOOL_RUN_HASH_BITS	8
+
+/* How a submit ends. From KPOOL_DROPPED on, the task's function is not called. */
+enum kpool_outcome {
+	KPOOL_COMPLETED,
+	KPOOL_CALLER_RAN,
+	KPOOL_DROPPED,
+	KPOOL_CANCELLED,
+	KPOOL_RETURNED,
+	KPOOL_OUTCOMES,
+};
+
+/*
+ * An outcome in progress. The task may be freed at any time, so everything that
+ * the pool needs afterwards is copied here.
+ */
+struct kpool_run {
+	struct hlist_node node;		/* L: in runs.table */
+	struct kpool_task *task;	/* L: a key, valid as a pointer only if @followed */
+	kpool_fn_t fn;			/* L */
+	struct kpool_group *group;	/* L */
+	u64 stamp;			/* L */
+	unsigned long started;		/* L: jiffies */
+	struct task_struct *thread;	/* I */
+	enum kpool_outcome outcome;	/* I */
+	int error;			/* T */
+	u16 birth;			/* L */
+	bool followed;			/* L: the task waits for this to end */
+	bool stop;			/* L+: a cancel waits for this */
+#ifdef CONFIG_LOCKDEP
+	struct lockdep_map task_map;	/* T */
+#endif
+};
+
+enum kpool_worker_state {
+	KPOOL_WORKER_PREPARING,	/* in the set-up hook */
+	KPOOL_WORKER_AWAKE,
+	KPOOL_WORKER_BUSY,
+	KPOOL_WORKER_IDLE,
+	KPOOL_WORKER_DISMISSED,	/* no longer counted as a thread */
+	KPOOL_WORKER_EXITED,	/* waits to be joined */
+};
+
+/* A thread, as the pool's bookkeeping sees it. */
+struct kpool_worker {
+	struct kpool_run run;		/* in use while the worker is busy */
+	enum kpool_worker_state state;	/* L+ */
+	unsigned int generation;	/* L: of its private data */
+	struct list_head node;		/* L: on an idle stack, or on crew.exited */
+	unsigned long since;		/* L: jiffies when it last idled or prepared */
+};
+
+/* Waiting tasks; move.h. All L. */
+struct kpool_tasks {
+	struct list_head promised;
+	struct kpool_queue queue;
+	struct list_head parked;
+	struct list_head dropping;
+	unsigned long nr_parked;	/* due, and parked or behind their own run */
+	unsigned long nr_timers;	/* not due */
+	struct timerqueue_head timers;
+	struct hrtimer hrtimer;		/* for the first of @timers */
+};
+
+/* Submits and their outcomes; run.h. All L. */
+struct kpool_runs {
+	struct hlist_head *table;	/* struct kpool_run by task address */
+	u64 submitted;
+	u64 outcomes[KPOOL_OUTCOMES];
+	unsigned int droppers;		/* of load.busy, the workers that are in a drop */
+	u16 births;			/* the last task->birth given out */
+};
+
+/* Threads inside the owner's callbacks; caller.c. */
+struct kpool_callers {
+	struct rb_root tree;		/* L: struct kpool_caller by thread, innermost first */
+	unsigned int count;		/* L+ */
+	unsigned int running;		/* L: of those, in a caller-run */
+};
+
+/* Threads asleep in the pool; sleeper.c. All L. */
+struct kpool_sleepers {
+	unsigned int count;
+	struct list_head answered;	/* they only have to be woken */
+};
+
+/* What flushes and cancels wait for; watch.c. All L. */
+struct kpool_watches {
+	struct rb_root flushes;		/* struct kpool_watch, on all submits up to a stamp */
+	struct rb_root singles;		/* struct kpool_watch, on the submit with a stamp */
+	unsigned long covered;		/* the sum of @flushes' counts */
+	unsigned long progress;		/* jiffies when the first of those last fell */
+};
+
+/* Who waits for room; room.c. All L. */
+struct kpool_room {
+	unsigned int nr_blocked;
+	bool armed;			/* a refusal awaits the room callback */
+	struct list_head blocked;	/* struct kpool_blocked, oldest first */
+	struct rb_root by_task;		/* the same */
+	unsigned long progress;		/* jiffies when the oldest was last answered */
+};
+
+/* Idle workers; idle.c. All L. */
+struct kpool_idle {
+	unsigned int count;
+	unsigned int wakeups;		/* so far */
+	struct kpool_worker *waking;	/* has the wake-up in flight */
+	struct kpool_worker *poller;	/* spins, and needs no waking */
+	struct list_head fresh, stale;	/* newest first; by the age of their data */
+};
+
+/* Threads: load.threads = @unspawned + @spawning + those in set-up + @workers; crew.c. All L. */
+struct kpool_crew {
+	unsigned int unspawned;		/* slots that await the spawner */
+	unsigned int workers;		/* ready, and not dismissed */
+	unsigned int alive;		/* from their start to the end of tear-down */
+	unsigned int largest;
+	bool spawning;			/* the spawner is filling a slot */
+	bool requested;			/* @spawn is queued or running */
+	bool retrying;			/* a failed slot was kept for a promise */
+	int error;			/* the latest failure */
+	unsigned long backoff;		/* jiffies; 0 after a success */
+	unsigned long failed_at;	/* jiffies */
+	u64 created, retired, failed;
+	struct list_head exited;
+	struct kthread_work spawn;	/* S */
+	struct kthread_delayed_work join;	/* S */
+};
+
+/* Rebuilding the workers' private data; renewal.c. All L. */
+struct kpool_renewal {
+	unsigned int generation;
+	unsigned int nr_stale;		/* workers of an older generation */
+	struct kpool_worker *turn;	/* is renewing, or was woken to */
+	unsigned long ended_at;		/* jiffies at the end of the last turn */
+	u64 done, failed;
+};
+
+struct kpool_sampler {
+	unsigned long tick;		/* jiffies at the last pick */
+	unsigned int picks;		/* in that tick */
+	unsigned int gap;		/* tasks until the next */
+};
+
+struct kpool_timing {
+	u64 recorded;			/* tasks in @histogram */
+	u64 typical_ns;			/* the last sample, which stands for those skipped since */
+	struct kpool_histogram histogram;
+};
+
+/* The clock and the histograms; sample.c. All L. */
+struct kpool_times {
+	u64 clock;			/* ns; never goes back */
+	struct kpool_sampler accepts, starts;
+	u32 random;
+	struct kpool_timing timings[KPOOL_RUN_TIME + 1];
+};
+
+struct kpool_rejection {
+	u64 when;			/* 64-bit jiffies; 0 if there was none */
+	struct kpool_limits limits;
+	struct kpool_stats stats;
+};
+
+/* What the monitor goes by; health.c. All L. */
+struct kpool_vitals {
+	bool watching;			/* @tick is queued or running */
+	bool filled;			/* the pool was full since the last tick */
+	bool was_waiting;		/* somebody waited at the last tick */
+	bool report_due;		/* @rejection is not reported yet */
+	enum kpool_health health;
+	u64 progress;			/* as of the last tick */
+	u64 refused_at;			/* the progress at the last rejection */
+	unsigned long stuck_since;	/* jiffies */
+	u64 excused_until;		/* 64-bit jiffies when the pool was last seen frozen */
+	u64 rejected, stalls;
+	struct kpool_rejection rejection;
+	struct kthread_delayed_work tick;	/* S */
+	struct kthread_work alert;	/* S */
+};
+
+/* From creation to destruction; life.c. */
+struct kpool_life {
+	enum kpool_state state;		/* L+ */
+	bool creating;			/* L */
+	bool frozen;			/* L */
+	struct list_head awaiting;	/* L: sleepers waiting for termination */
+	struct list_head owner;		/* L: the sleeper in create or destroy */
+};
+
+/* What a change leaves to be done later; commit.c. All L. */
+struct kpool_later {
+	bool behind;			/* settling ran out of its batch */
+	bool nudge_is_watch;		/* it gives the wake-up in flight its full time */
+	unsigned int wakeups;		/* idle.wakeups when @nudge was set */
+	u64 nudge_at;			/* 0 unless @nudge is set */
+	struct hrtimer nudge;		/* settles soon, whatever hogs the CPU */
+	struct timer_list timer;	/* settles at a time in jiffies */
+};
+
+struct kpool_shard {
+	/* What every task touches comes first. */
+	raw_spinlock_t lock;
+	u32 id;				/* I: what its tasks remember; not 0 */
+	unsigned long irq_flags;	/* L: the lock holder's */
+	struct kpool *pool;		/* I */
+	bool chores;			/* L: there may be more to settle than the queue */
+	unsigned int pins;		/* L: calls that have dropped the lock */
+	struct kpool_load load;		/* L: each count with the part that it counts */
+	struct kpool_limits limits;	/* L: life.c; hand-off is capacity 0 */
+	struct kpool_idle idle;
+	struct kpool_runs runs;
+	struct kpool_watches watches;
+	struct kpool_room room;
+	struct kpool_life life;
+	struct kpool_tasks tasks;
+	struct kpool_callers callers;
+	struct kpool_sleepers sleepers;
+	struct kpool_crew crew;
+	struct kpool_renewal renewal;
+	struct kpool_later later;
+	struct kpool_vitals vitals;
+	u64 missed_periods;		/* L: timer.c */
+	struct irq_work drop_work;	/* S: empties tasks.dropping */
+	struct list_head dying;		/* M: exited workers that are not dead yet */
+	struct rcu_head rcu;		/* S */
+	struct kpool_times times;
+};
+
+static inline bool kpool_is_open(const struct kpool_shard *shard)
+{
+	return shard->life.state == KPOOL_STATE_RUNNING;
+}
+
+/* Tasks that are due and wait for a worker. */
+static inline unsigned long kpool_nr_waiting(const struct kpool_shard *shard)
+{
+	return shard->load.queued + shard->load.promised + shard->tasks.nr_parked;
+}
+
+static inline unsigned long kpool_in_flight(const struct kpool_shard *shard)
+{
+	u64 count = shard->runs.submitted;
+	unsigned int outcome;
+
+	for (outcome = 0; outcome < KPOOL_OUTCOMES; outcome++)
+		count -= shard->runs.outcomes[outcome];
+	return count;
+}
+
+/* What a flush that began now would wait for. */
+static inline unsigned long kpool_nr_due(const struct kpool_shard *shard)
+{
+	return kpool_in_flight(shard) - shard->tasks.nr_timers;
+}
+
+static inline bool kpool_can_start(const struct kpool_shard *shard)
+{
+	return shard->load.promised && shard->life.state < KPOOL_STATE_STOP && !shard->life.frozen;
+}
+
+/* Has the shard settled in full when the lock is next dropped. */
+static inline void kpool_unsettle(struct kpool_shard *shard)
+{
+	shard->chores = true;
+}
+
+/* The same for a time in jiffies. */
+static inline void kpool_settle_at(struct kpool_shard *shard, unsigned long when)
+{
+	timer_reduce(&shard->later.timer, when);
+}
+
+#endif /* KPOOL_SHARD_H */

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads a pool in holds of the lock that do not grow with it. */
+#include <linux/pid.h>
+#include <linux/sched/task.h>
+
+#include "../core/caller.h"
+#include "../core/commit.h"
+#include "../core/health.h"
+#include "../core/run.h"
+#include "../core/sample.h"
+#include "../threads/thread.h"
+#include "snapshot.h"
+
+void kpool_copy_histograms(struct kpool *pool, struct kpool_histogram *histograms)
+{
+	struct kpool_shard *shard = pool->shard;
+
+	kpool_lock(shard);
+	histograms[KPOOL_WAIT_TIME] = *kpool_histogram_of(shard, KPOOL_WAIT_TIME);
+	histograms[KPOOL_RUN_TIME] = *kpool_histogram_of(shard, KPOOL_RUN_TIME);
+	kpool_commit(shard);
+}
+
+static unsigned int kpool_ms_since(unsigned long then)
+{
+	return min_t(u64, jiffies64_to_msecs(jiffies - then), UINT_MAX);
+}
+
+/* Returns the worker's thread with a reference, or NULL if it has exited and may be gone. */
+static struct task_struct *kpool_describe_worker(const struct kpool_thread *thread,
+						 struct kpool_worker_info *info)
+{
+	const struct kpool_worker *worker = &thread->worker;
+	bool busy = worker->state == KPOOL_WORKER_BUSY;
+
+	if (worker->state == KPOOL_WORKER_EXITED)
+		return NULL;
+	*info = (struct kpool_worker_info){
+		.id		= thread->id,
+		.pid		= task_pid_nr(kpool_task_struct(thread)),
+		.age_ms		= kpool_ms_since(busy ? worker->run.started : worker->since),
+		.fn		= busy ? worker->run.fn : NULL,
+		.preparing	= worker->state == KPOOL_WORKER_PREPARING ||
+				  worker->state == KPOOL_WORKER_DISMISSED,
+	};
+	return get_task_struct(kpool_task_struct(thread));
+}
+
+void kpool_visit_workers(struct kpool *pool, kpool_visit_t visit, void *arg)
+{
+	struct kpool_worker_info info;
+	struct kpool_thread *thread;
+	struct task_struct *task;
+	unsigned long id;
+
+	rcu_read_lock();
+	xa_for_each(&pool->threads, id, thread) {
+		kpool_lock(pool->shard);
+		task = kpool_describe_worker(thread, &info);
+		kpool_commit(pool->shard);
+		rcu_read_unlock();
+		if (task) {
+			visit(&info, task, arg);
+			put_task_struct(task);
+		}
+		cond_resched();
+		rcu_read_lock();
+	}
+	rcu_read_unlock();
+}
+
+/* The greatest of a measure over the outcomes in progress. */
+static unsigned long kpool_worst_run(struct kpool_shard *shard,
+				     unsigned long (*measure)(struct kpool_shard *shard,
+							      const struct kpool_run *run))
+{
+	unsigned long worst = 0;
+	struct kpool_run *run;
+	unsigned int i;
+
+	kpool_lock(shard);
+	for (i = 0; i < BIT(KPOOL_RUN_HASH_BITS); i++) {
+		if (hlist_empty(&shard->runs.table[i]))
+			continue;
+		hlist_for_each_entry(run, &shard->runs.table[i], node)
+			worst = max(worst, measure(shard, run));
+		kpool_relax(shard);
+	}
+	kpool_commit(shard);
+	return worst;
+}
+
+static unsigned long kpool_run_ms(struct kpool_shard *shard, const struct kpool_run *run)
+{
+	return kpool_gives_up(run) ? 0 : kpool_ms_since(run->started);
+}
+
+unsigned int kpool_oldest_run_ms(struct kpool *pool)
+{
+	return kpool_worst_run(pool->shard, kpool_run_ms);
+}
+
+unsigned long kpool_longest_holdup(struct kpool_shard *shard)
+{
+	return kpool_worst_run(shard, kpool_holdup_by);
+}
+
+/* The threads that are in a callback or a caller-run, each with its innermost. */
+void kpool_visit_callers(struct kpool *pool, kpool_visit_t visit, void *arg)
+{
+	struct kpool_shard *shard = pool->shard;
+	struct task_struct *task = NULL;
+	struct kpool_worker_info info;
+	struct kpool_caller *caller;
+
+	kpool_lock(shard);
+	while ((caller = kpool_caller_after(shard, task))) {
+		task = get_task_struct(caller->run.thread);
+		info = (struct kpool_worker_info){
+			.id	= -1,
+			.pid	= task_pid_nr(task),
+			.age_ms	= kpool_ms_since(caller->run.started),
+			.fn	= caller->run.outcome == KPOOL_CALLER_RAN ? caller->run.fn : NULL,
+		};
+		kpool_commit(shard);
+		visit(&info, task, arg);
+		put_task_struct(task);
+		cond_resched();
+		kpool_lock(shard);
+	}
+	kpool_commit(shard);
+}
+
+struct kpool_task_copy {
+	struct kpool_task_info *next, *end;
+	u64 now;
+};
+
+/* Returns false once there is no room. */
+static bool kpool_copy_task(struct kpool_task_copy *copy, struct kpool_task *task)
+{
+	struct kpool_task_info *info = copy->next;
+
+	if (info == copy->end)
+		return false;
+	*info = (struct kpool_task_info){
+		.place		= kpool_place_of(task),
+		.due		= kpool_is_due(task),
+		.priority	= READ_ONCE(task->priority),
+		.fn		= task->fn,
+	};
+	if (info->due || info->place == KPOOL_ARMED)
+		info->age_ns = copy->now - kpool_due_since(task);
+	copy->next++;
+	return true;
+}
+
+static void kpool_copy_list(struct kpool_task_copy *copy, struct list_head *list)
+{
+	struct kpool_task *task;
+
+	list_for_each_entry(task, list, node)
+		if (!kpool_copy_task(copy, task))
+			break;
+}
+
+/* Describes the first @room waiting tasks in starting order, and returns how many. */
+unsigned int kpool_copy_waiting(struct kpool *pool, struct kpool_task_info *infos,
+				unsigned int room, unsigned long *total)
+{
+	struct kpool_shard *shard = pool->shard;
+	struct kpool_task_copy copy = { .next = infos, .end = infos + room };
+	struct kpool_tasks *tasks = &shard->tasks;
+	struct kpool_timer *timer;
+	int level;
+
+	kpool_lock(shard);
+	*total = kpool_nr_waiting(shard) + tasks->nr_timers;
+	copy.now = kpool_read_clock(shard);
+	kpool_copy_list(&copy, &tasks->parked);
+	kpool_copy_list(&copy, &tasks->promised);
+	for (level = KPOOL_MAX_PRIORITY; level >= 0; level--)
+		kpool_copy_list(&copy, &tasks->queue.levels[level]);
+
+	timer = kpool_first_timer(shard);
+	while (timer && kpool_copy_task(&copy, &timer->task))
+		timer = kpool_timer_at(timerqueue_iterate_next(&timer->node));
+	kpool_commit(shard);
+	return copy.next - infos;
+}

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "../core/caller.h"
+#include "../core/dispatch.h"
+#include "callback.h"
+
+/* For a task that is claimed and nowhere. */
+void kpool_drop(struct kpool_shard *shard, struct kpool_task *task, enum kpool_drop_reason reason,
+		bool may_sleep)
+	__must_hold(&shard->lock)
+{
+	struct kpool_caller caller = { .run.outcome = KPOOL_DROPPED };
+
+	lockdep_assert_held(&shard->lock);
+	kpool_caller_enter(shard, &caller, task);
+	kpool_dep_callback_begin(shard->pool, kpool_callback_kind(may_sleep));
+	shard->pool->config.on_drop(shard->pool, task, reason, may_sleep);
+	kpool_dep_callback_end(shard->pool, kpool_callback_kind(may_sleep));
+	kpool_caller_leave(shard, &caller);
+}
+
+/*
+ * For PREEMPT_RT, where the callback could not free the task in a hard interrupt
+ * or under a raw lock. There an irq_work runs in a thread, and needs no worker.
+ */
+void kpool_drop_later(struct kpool_shard *shard, struct kpool_task *task,
+		      enum kpool_drop_reason reason)
+{
+	lockdep_assert_held(&shard->lock);
+	task->flags = KPOOL_FATE(reason);
+	kpool_move(shard, task, KPOOL_NOWHERE, KPOOL_DROPPING);
+	irq_work_queue(&shard->drop_work);
+}
+
+static void kpool_drop_work_fn(struct irq_work *work)
+{
+	struct kpool_shard *shard = container_of(work, struct kpool_shard, drop_work);
+	struct kpool_task *task;
+
+	kpool_lock(shard);
+	while ((task = list_first_entry_or_null(&shard->tasks.dropping, struct kpool_task, node))) {
+		kpool_withdraw(shard, task);
+		kpool_drop(shard, task, kpool_fate_of(task), false);
+	}
+	kpool_commit(shard);
+}
+
+void kpool_drop_work_init(struct kpool_shard *shard)
+{
+	init_irq_work(&shard->drop_work, kpool_drop_work_fn);
+}
+
+/* One step of a loop that empties a pool or a group, with a break for the lock. */
+void kpool_give_back(struct kpool_shard *shard, struct kpool_task *task, enum kpool_outcome outcome,
+		     kpool_give_back_t give_back, void *arg)
+	__must_hold(&shard->lock)
+{
+	struct kpool_caller caller = { .run.outcome = outcome };
+
+	lockdep_assert_held(&shard->lock);
+	kpool_withdraw(shard, task);
+	kpool_caller_enter(shard, &caller, task);
+	if (give_back)
+		give_back(task, arg);
+	cond_resched();
+	kpool_caller_leave(shard, &caller);
+}
+
+void kpool_call_room(struct kpool_shard *shard)
+	__must_hold(&shard->lock)
+{
+	struct kpool_caller *outer = kpool_current_caller(shard);
+
+	lockdep_assert_held(&shard->lock);
+
+	/* Room that the callback itself makes is for the loop below, not for recursion. */
+	if (outer && outer->tells_of_room)
+		return;
+	do {
+		struct kpool_caller caller = { .tells_of_room = true };
+
+		kpool_arm_room(shard, false);
+		kpool_caller_enter(shard, &caller, NULL);
+		kpool_dep_callback_begin(shard->pool, KPOOL_CALLBACK_ROOM);
+		shard->pool->config.on_room(shard->pool);
+		kpool_dep_callback_end(shard->pool, KPOOL_CALLBACK_ROOM);
+		kpool_caller_leave(shard, &caller);
+	} while (kpool_room_is_due(shard));
+}

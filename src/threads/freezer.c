@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * No worker is freezable, so no task is frozen in the middle, and pools can be
+ * created and destroyed during resume. One freezable thread stands in for them
+ * all: it closes the freezable pools, and freezes once their tasks have ended.
+ */
+#include <linux/completion.h>
+#include <linux/freezer.h>
+
+#include "../core/caller.h"
+#include "../core/commit.h"
+#include "../core/life.h"
+#include "../core/room.h"
+#include "freezer.h"
+#include "registry.h"
+#include "worker.h"
+
+static bool kpool_freezing;	/* written by the freezer's thread alone */
+
+/* For each shard once kpool_freezing has changed, and for one that was just registered. */
+void kpool_follow_freezer(struct kpool_shard *shard)
+{
+	/* Pairs with kpool_set_freezing(): it sees the new shard, or we see its store. */
+	smp_mb();
+	kpool_lock(shard);
+	kpool_set_frozen(shard, shard->pool->config.freezable && READ_ONCE(kpool_freezing));
+	kpool_commit(shard);
+}
+
+static void kpool_set_freezing(bool freezing)
+{
+	WRITE_ONCE(kpool_freezing, freezing);
+	/* Pairs with kpool_follow_freezer(). */
+	smp_mb();
+	kpool_for_each_shard(shard)
+		kpool_follow_freezer(shard);
+}
+
+static bool kpool_in_caller_run(struct kpool_shard *shard)
+{
+	bool inside = false;
+
+	kpool_lock(shard);
+	kpool_for_each_own_caller(caller, shard)
+		inside |= caller->run.outcome == KPOOL_CALLER_RAN;
+	kpool_commit(shard);
+	return inside;
+}
+
+static bool kpool_in_freezable_task(void)
+{
+	struct kpool_thread *thread = kpool_current_thread();
+	bool inside = thread && thread->pool->config.freezable;
+
+	kpool_for_each_shard(shard)
+		inside |= shard->pool->config.freezable && kpool_in_caller_run(shard);
+	return inside;
+}
+
+/*
+ * Would system sleep fail if we went on waiting for room in @state? The room may
+ * depend on a frozen pool, even if this is not one. It can drop the lock.
+ */
+bool kpool_holds_up_freezer(struct kpool_shard *shard, unsigned int state)
+	__must_hold(&shard->lock)
+{
+	bool inside;
+
+	lockdep_assert_held(&shard->lock);
+	if (!READ_ONCE(kpool_freezing))
+		return false;
+	if (freezing(current))
+		return !(state & TASK_FREEZABLE);
+
+	kpool_pin(shard);
+	kpool_commit(shard);
+	inside = kpool_in_freezable_task();
+	kpool_lock(shard);
+	kpool_unpin(shard);
+	return inside;
+}
+
+/* Has those who were already waiting for room ask kpool_holds_up_freezer(). */
+static void kpool_rouse_waiters(void)
+{
+	kpool_for_each_shard(shard) {
+		struct kpool_blocked_key key = {};
+
+		kpool_lock(shard);
+		while (kpool_rouse_blocked(shard, &key))
+			kpool_relax(shard);
+		kpool_commit(shard);
+	}
+}
+
+/* Is a task or a worker hook of a frozen pool still running? */
+static bool kpool_any_busy(void)
+{
+	bool busy = false;
+
+	kpool_for_each_shard(shard) {
+		kpool_lock(shard);
+		busy |= shard->life.frozen &&
+			(shard->load.busy || shard->callers.running || shard->renewal.turn ||
+			 shard->crew.alive != shard->crew.workers);
+		kpool_commit(shard);
+	}
+	return busy;
+}
+
+static void kpool_freeze(void)
+{
+	bool waited = false;
+
+	kpool_set_freezing(true);
+	kpool_rouse_waiters();
+	/* The freezer polls too, and tells nobody when it gives up. */
+	while (freezing(current) && kpool_any_busy()) {
+		schedule_timeout_idle(1);
+		waited = true;
+	}
+	/*
+	 * The freezer passes over a process in a caller-run. Let a pass that may have
+	 * done so end, so that the one which finds us frozen has seen that process.
+	 */
+	if (waited)
+		synchronize_rcu();
+	try_to_freeze();
+	kpool_set_freezing(false);
+}
+
+/* Completes @ready once the freezer cannot pass it over. */
+int kpool_freezer_main(void *ready)
+{
+	/* Not set_freezable(), which would freeze us with the pools open. */
+	current->flags &= ~PF_NOFREEZE;
+	complete(ready);
+
+	for (;;) {
+		/* The barrier pairs with the wake-ups of the freezer and kthread_stop(). */
+		set_current_state(TASK_IDLE);
+		if (!kthread_should_stop() && !freezing(current))
+			schedule();
+		__set_current_state(TASK_RUNNING);
+
+		if (kthread_should_stop())
+			return 0;
+		if (freezing(current))
+			kpool_freeze();
+	}
+}

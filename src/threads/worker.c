@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A worker's life: set-up, the loop that runs tasks, and tear-down. */
+#include <linux/sched/clock.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/stat.h>
+
+#include "../core/idle.h"
+#include "../core/outcome.h"
+#include "../core/renewal.h"
+#include "callback.h"
+#include "placement.h"
+#include "worker.h"
+
+static __always_inline void kpool_execute(struct kpool_shard *shard, struct kpool_thread *thread,
+					  struct kpool_task *task)
+	__must_hold(&shard->lock)
+{
+	struct kpool_run *run = &thread->worker.run;
+	bool sample = kpool_time_start(shard, task);
+	u64 start = shard->times.clock, end = 0;
+
+	kpool_start(shard, &thread->worker, task);
+	kpool_commit(shard);
+
+	if (unlikely(shard->pool->config.before_task))
+		shard->pool->config.before_task(shard->pool, task);
+	kpool_call_task(shard, run);
+	if (unlikely(shard->pool->config.after_task))
+		shard->pool->config.after_task(shard->pool, run->fn, run->error);
+	kpool_check_leaks(shard->pool, run->fn, &thread->clean);
+	kpool_check_seat(thread);
+
+	/* Read here, so that a wait for the lock is no run time. */
+	if (unlikely(sample || run->started != jiffies))
+		end = ktime_get_mono_fast_ns();
+
+	kpool_lock(shard);
+	if (unlikely(end))
+		kpool_record(shard, KPOOL_RUN_TIME, end - min(end, start), sample);
+	kpool_finish(shard, &thread->worker);
+}
+
+/* Returns true if a promised task has been dealt with, and is not to run. */
+static bool kpool_divert(struct kpool_shard *shard, struct kpool_task *task)
+	__must_hold(&shard->lock)
+{
+	if (task->flags & KPOOL_TASK_FATE) {
+		kpool_withdraw(shard, task);
+		kpool_count_dropper(shard, 1);
+		kpool_drop(shard, task, kpool_fate_of(task), true);
+		kpool_count_dropper(shard, -1);
+	} else if (task->group->cancelled) {
+		/* Its canceller is on the way. There can be many, so break the hold. */
+		kpool_move(shard, task, KPOOL_PROMISED, KPOOL_PARKED);
+		kpool_relax(shard);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+/* Once a tick at least, or a worker that never sleeps would keep tracers from detaching. */
+static __always_inline bool kpool_needs_rest(const struct kpool_thread *thread)
+{
+	return unlikely(need_resched() || thread->rested_at != jiffies);
+}
+
+/* Without the lock. The worker counts as free, so no task is refused or waits for it. */
+static void kpool_rest(struct kpool_thread *thread)
+{
+	cond_resched_tasks_rcu_qs();
+	kpool_place_self(thread);
+	thread->rested_at = jiffies;
+}
+
+/* Spins for a while in the hope of saving a wake-up, unless the CPU is wanted. */
+static void kpool_poll(struct kpool_shard *shard, struct kpool_worker *worker)
+	__must_hold(&shard->lock)
+{
+	u64 end = local_clock() + shard->pool->config.idle_poll_us * NSEC_PER_USEC;
+
+	kpool_set_poller(shard, worker);
+	kpool_commit(shard);
+	while (READ_ONCE(worker->state) == KPOOL_WORKER_IDLE && single_task_running() &&
+	       local_clock() < end)
+		cpu_relax();
+	kpool_lock(shard);
+	kpool_set_poller(shard, NULL);
+}
+
+/* Returns with the worker awake or dismissed, and says whether it has slept. */
+static bool kpool_idle(struct kpool_shard *shard, struct kpool_thread *thread)
+	__must_hold(&shard->lock)
+{
+	struct kpool_worker *worker = &thread->worker;
+	bool slept = false;
+
+	kpool_enter_idle(shard, worker);
+	if (shard->pool->config.idle_poll_us && !shard->idle.poller)
+		kpool_poll(shard, worker);
+
+	while (worker->state == KPOOL_WORKER_IDLE) {
+		/* No barrier: the waker takes the lock. */
+		__set_current_state(TASK_IDLE);
+		kpool_commit(shard);
+		schedule();
+		kpool_rest(thread);
+		slept = true;
+		kpool_lock(shard);
+	}
+	kpool_left_idle(shard, worker);
+	return slept;
+}
+
+static int kpool_rebuild(struct kpool_shard *shard, struct kpool_thread *thread)
+{
+	/* This may be the one worker that reclaim is waiting for. */
+	unsigned int scope = shard->pool->config.reclaim_safe ? memalloc_noio_save() : 0;
+	void *data = NULL;
+	int err;
+
+	err = kpool_call_setup(thread, &data);
+	if (!err) {
+		swap(data, thread->data);
+		if (shard->pool->config.worker_teardown)
+			shard->pool->config.worker_teardown(shard->pool, data);
+	}
+	if (shard->pool->config.reclaim_safe)
+		memalloc_noio_restore(scope);
+	return err;
+}
+
+static void kpool_renew(struct kpool_shard *shard, struct kpool_thread *thread)
+	__must_hold(&shard->lock)
+{
+	unsigned int generation = shard->renewal.generation;
+	int err;
+
+	kpool_commit(shard);
+	err = kpool_rebuild(shard, thread);
+	kpool_lock(shard);
+	kpool_end_renewal_turn(shard, &thread->worker, generation, err);
+}
+
+/* Sees to everything but tasks, and sleeps, until one can start. False if dismissed. */
+static __always_inline bool kpool_await_task(struct kpool_shard *shard, struct kpool_thread *thread)
+	__must_hold(&shard->lock)
+{
+	bool rested = false;
+
+	do {
+		kpool_settle(shard);
+		if (kpool_room_is_due(shard)) {
+			kpool_call_room(shard);
+		} else if (unlikely(shard->renewal.nr_stale) &&
+			   kpool_take_renewal_turn(shard, &thread->worker)) {
+			kpool_renew(shard, thread);
+		} else if (unlikely(!kpool_can_start(shard))) {
+			rested = kpool_idle(shard, thread);
+		} else if (kpool_needs_rest(thread) && !rested) {
+			kpool_commit(shard);
+			kpool_rest(thread);
+			kpool_lock(shard);
+			rested = true;
+		} else {
+			return true;
+		}
+	} while (thread->worker.state != KPOOL_WORKER_DISMISSED);
+	return false;
+}
+
+static void kpool_serve(struct kpool_shard *shard, struct kpool_thread *thread)
+{
+	struct kpool_task *task;
+
+	kpool_save_context(&thread->clean);
+	trace_kpool_worker_start(shard->pool->name, thread->id);
+
+	/* One task ends and the next begins in a single hold of the lock. */
+	kpool_lock(shard);
+	kpool_worker_ready(shard, &thread->worker);
+	while (kpool_await_task(shard, thread)) {
+		task = list_first_entry(&shard->tasks.promised, struct kpool_task, node);
+		if (likely(!(task->flags & KPOOL_TASK_FATE) && !task->group) ||
+		    !kpool_divert(shard, task))
+			kpool_execute(shard, thread, task);
+	}
+	kpool_commit(shard);
+
+	if (shard->pool->config.worker_teardown)
+		shard->pool->config.worker_teardown(shard->pool, thread->data);
+	trace_kpool_worker_exit(shard->pool->name, thread->id);
+}
+
+int kpool_worker_main(void *arg)
+{
+	struct kpool_thread *thread = arg;
+	struct kpool_shard *shard = thread->shard;
+	int err = 0;
+
+	current->flags |= kpool_task_flags(shard->pool);
+	/* A setter may have come between the spawner's placing and its listing of us. */
+	kpool_rest(thread);
+	if (shard->pool->config.worker_setup)
+		err = kpool_call_setup(thread, &thread->data);
+	if (!err)
+		kpool_serve(shard, thread);
+
+	/* The pool outlives this thread, because destroy joins it. */
+	kpool_lock(shard);
+	kpool_worker_exited(shard, &thread->worker, err);
+	kpool_commit(shard);
+	return 0;
+}
