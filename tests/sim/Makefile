@@ -26,7 +26,7 @@ $(OUT)/sim: $(OBJECTS)
 
 $(OUT)/src/%.o: $(TOP)/src/%.c $(SIM)/Makefile | $(EMPTY)
 	@mkdir -p $(@D)
-	gcc $(FLAGS) $(SANITIZE) $(EXTRA) $(if $(findstring invariant,$*),,-DSIM_METERED) \
+	gcc $(FLAGS) $(SANITIZE) $(EXTRA) -DSIM_$(if $(findstring invariant,$*),CHECKER,METERED) \
 		-MMD -MP -c $< -o $@
 
 $(OUT)/$(SIM)/%.o: $(SIM)/%.c $(SIM)/Makefile | $(EMPTY)

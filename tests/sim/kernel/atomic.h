@@ -6,6 +6,11 @@
 /* A step: time passes, interrupts come in, and another thread may go on instead. */
 void sim_step(const char *what);
 
+/* The invariant checks are no part of the product, so nothing may happen during them. */
+#ifdef SIM_CHECKER
+#define sim_step(what)	((void)0)
+#endif
+
 /* Tells the program of a store, which is how it sees a task stop waiting. */
 void program_stored(const void *address);
 

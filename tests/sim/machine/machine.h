@@ -49,7 +49,7 @@ struct sim_machine {
 	bool resting;			/* the checks at rest are looking at the pools */
 	ktime_t next_event;
 	ktime_t no_memory_at;		/* when an allocation last failed */
-	unsigned int nr_starved;
+	unsigned int nr_starved, nr_blocked;
 	unsigned int nr_unjoined;	/* threads of the module that await kthread_stop() */
 	u64 last_exit;			/* the step */
 	unsigned int nr_slots;

@@ -141,7 +141,9 @@ void sim_block(struct sim_lock *lock)
 	current->blocked_on = lock;
 	current->next_waiter = lock->waiters;
 	lock->waiters = current;
+	sim.nr_blocked++;
 	sim_stop_running(!preemptible());
+	sim.nr_blocked--;
 }
 
 void sim_unblock_all(struct sim_lock *lock)

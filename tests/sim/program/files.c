@@ -6,8 +6,8 @@
  */
 #include "program.h"
 
-#include "config.h"
 #include "files.h"
+#include "limits.h"
 #include "snapshot.h"
 
 int kpool_sysfs_module_init(void)

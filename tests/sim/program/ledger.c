@@ -143,7 +143,7 @@ static void take(struct ticket *ticket)
 
 	unplace(ticket);
 	if (call && (call->kind == SUBMIT || call->kind == SUBMIT_WAIT))
-		actor->overfull = NULL;
+		actor->objection = NULL;
 	if (!call || !call->silent)
 		return;
 
@@ -259,7 +259,22 @@ static void check_may_accept(const struct pool *pool, const struct offer *offer)
 			  "job %u is accepted during its kpool_cancel_sync()", offer->job->id);
 }
 
-static void count_against_bound(struct ticket *ticket)
+/* Only a waiter that can have had no other answer counts. */
+static bool passes_a_waiter(const struct pool *pool, const struct offer *offer)
+{
+	struct frame *call;
+
+	if (!pool->nr_waiters || pool->closing)
+		return false;
+	list_for_each_entry(call, &world.calls, node)
+		if (call->kind == SUBMIT_WAIT && call->pool == pool && is_asleep(call) &&
+		    call->slept_at < offer->began_at && !call->offers->ticket && !call->group &&
+		    call->job->nr_offers == 1 && !call->job->cancelled_at && !call->job->cancellers)
+			return true;
+	return false;
+}
+
+static void count_against_bound(struct ticket *ticket, const struct offer *offer)
 {
 	struct pool *pool = ticket->pool;
 	struct ticket *other;
@@ -272,9 +287,12 @@ static void count_against_bound(struct ticket *ticket)
 	if (!is_plain(ticket) || pool->drops_put_off)
 		return;
 	place(ticket);
-	if (pool->nr_placed > pool->max.high + pool->capacity.high && !ticket->forced &&
-	    !world.freezing)
-		me()->overfull = ticket;
+	if (ticket->forced || world.freezing)
+		return;
+	if (pool->nr_placed > pool->max.high + pool->capacity.high)
+		me()->objection = "a pool holds more than max_threads + queue_capacity tasks";
+	else if (passes_a_waiter(pool, offer))
+		me()->objection = "a submit passes one that has been waiting for room";
 }
 
 void program_kpool_submit(const char *name, const void *task, kpool_fn_t fn)
@@ -304,7 +322,7 @@ void program_kpool_submit(const char *name, const void *task, kpool_fn_t fn)
 	}
 	if (job->movers)
 		lose_track_of_time(ticket);
-	count_against_bound(ticket);
+	count_against_bound(ticket, offer);
 
 	/* From here on the task may be freed, though its submit has yet to return. */
 	if (list_empty(&job->offers) || (!job->shared && list_is_singular(&job->offers))) {
@@ -341,7 +359,8 @@ void end_outcome(struct ticket *ticket)
 	sim_check(!me()->ended, "an outcome is never ended");
 	me()->ended = ticket;
 	if (ticket->period && next && next->not_before == NEVER)
-		next->not_before = sim_now + (next->fixed_rate ? 0 : next->period);
+		next->not_before = next->fixed_rate ?
+			max(ticket->not_before + next->period, sim_now) : sim_now + next->period;
 }
 
 void program_kpool_outcome(const char *name, const void *task, kpool_fn_t fn, unsigned int outcome)
@@ -358,7 +377,6 @@ void program_unlocked(void)
 {
 	struct actor *actor = current->actor;
 
-	if (actor && actor->overfull)
-		sim_fail("%s holds more than max_threads + queue_capacity tasks",
-			 actor->overfull->pool->name);
+	if (actor && actor->objection)
+		sim_fail("%s", actor->objection);
 }

@@ -38,7 +38,7 @@ struct job {
 	ktime_t nap;			/* how long each run sleeps */
 	bool shared;			/* if not, it is freed as soon as that is allowed */
 	unsigned int users;		/* calls and outcomes that keep it alive */
-	unsigned int runs;
+	unsigned int runs, nr_offers;	/* so far */
 	struct list_head tickets;	/* those that are not closed */
 	struct list_head offers;	/* those that may sleep */
 	struct ticket *waiting;
@@ -95,6 +95,7 @@ struct offer {
 	bool forced, timed, fixed_rate, holds_job;
 	ktime_t delay, period;
 	ktime_t since;
+	u64 began_at;
 	struct ticket *earlier;		/* what was waiting when it began */
 	struct ticket *ticket;
 };
@@ -138,7 +139,7 @@ struct pool {
 	struct sim_lock no_readers;
 
 	struct list_head tickets;	/* those that are not closed, oldest first */
-	unsigned long nr_open, nr_placed;
+	unsigned long nr_open, nr_placed, nr_waiters;
 	u64 submitted, outcomes[NR_OUTCOMES];
 	u64 full_at, empty_at;		/* the last moments when it may have been so */
 	bool drops_put_off;		/* since the last rest; such a task looks like any other */
@@ -223,7 +224,7 @@ struct actor {
 	struct group *group;
 
 	struct ticket *ended;		/* the pool has yet to count it */
-	struct ticket *overfull;	/* over the bound, unless this hold of the lock drops one */
+	const char *objection;		/* to an acceptance, unless the policy takes a task now */
 
 	/* If it is a worker */
 	struct pool *worker_of;

@@ -169,11 +169,12 @@ static void check_threads_leave(const struct view *view)
 	sim_check(stats->threads <= max(pool->core.high, 1) ||
 		  stats->starting <= stats->promised + world.stuck_spawns + pool->in_hooks,
 		  "%s is starting threads that no task needs", pool->name);
-	if (!view->idle || view->closed_for_sleep || (stats->promised && view->quiet < SEC))
+	/* While a promise may need the worker, the pool looks again at each tick. */
+	if (!view->idle || view->closed_for_sleep || stats->promised || view->quiet <= TICK_NSEC)
 		return;
-	sim_check(stats->promised || view->workers <= limits->max_threads,
-		  "%s keeps an idle worker above its maximum", pool->name);
-	sim_check(stats->promised || view->workers <= floor ||
+	sim_check(view->workers <= limits->max_threads, "%s keeps an idle worker above its maximum",
+		  pool->name);
+	sim_check(view->workers <= floor ||
 		  view->quiet <= limits->keep_alive_ms * MSEC + 3 * TICK_NSEC,
 		  "%s keeps an idle worker past its keep-alive", pool->name);
 }

@@ -124,4 +124,7 @@ void check_sleepers(ktime_t until)
 		if (is_asleep(call) && (budget ? budget-- : sim_one_in(16)))
 			check_sleeper(call, until);
 	check_joins(until);
+	/* Only the unloading of the module may have to wait for the spawner. */
+	sim_check(!sim.nr_blocked || (world.ended && world.stuck_spawns),
+		  "a thread waits for a lock or a helper, and nothing runs");
 }

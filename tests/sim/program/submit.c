@@ -9,6 +9,8 @@ void begin_offer(struct offer *offer)
 	get_job(offer->job);
 	offer->holds_job = true;
 	offer->since = sim_now;
+	offer->began_at = next_moment();
+	offer->job->nr_offers++;
 	offer->earlier = offer->job->waiting;
 	INIT_LIST_HEAD(&offer->node);
 }
@@ -148,7 +150,9 @@ void submit_wait(struct pool *pool, struct job *job, struct group *group)
 	enter(&call);
 	begin_offer(&offer);
 	list_add_tail(&offer.node, &job->offers);
+	pool->nr_waiters++;
 	end_offer(&call, &offer, call_submit_wait(&call, &job->timer->task));
+	pool->nr_waiters--;
 	sim_check(!call.slept_at || !inside(pool), "a pool's own task waits for room in it");
 	leave(&call);
 }

@@ -51,7 +51,7 @@ int program_spawns(const char *name)
 	if (sim_one_in(world.style.stick_odds)) {
 		sim_note("the spawn of %s is stuck", name);
 		world.stuck_spawns++;
-		sim_sleep(sim_one_in(2) ? pick_time() : sim_time_up_to(10 * SEC));
+		sim_sleep(sim_one_in(4) ? sim_time_up_to(10 * SEC) : pick_time());
 		world.stuck_spawns--;
 		pool->quiet_since = NEVER;
 	}

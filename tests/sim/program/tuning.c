@@ -19,6 +19,9 @@ struct kpool_limits pick_limits(const struct kpool_config *config)
 					 KPOOL_UNBOUNDED);
 	limits.keep_alive_ms = sim_pick(1, 1, 10, 100, 5000);
 	limits.stall_timeout_ms = sim_pick(8, 100, 2000, 30000, KPOOL_STALL_OFF);
+	/* The monitor's ticks would be most of the run. */
+	if (limits.stall_timeout_ms * MSEC < world.style.longest / 10 && !sim_one_in(8))
+		limits.stall_timeout_ms = 1000;
 	limits.growth = sim_one_in(3) ? KPOOL_GROW_QUEUE_FIRST : KPOOL_GROW_EAGER;
 	limits.core_timeout = sim_one_in(4);
 	return limits;
