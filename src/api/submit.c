@@ -40,7 +40,7 @@ static __always_inline int __kpool_submit(struct kpool *pool, struct kpool_task 
 		kpool_dep_may_call(pool, KPOOL_CALLBACK_ATOMIC);
 
 	kpool_lock(shard);
-	err = __kpool_offer(shard, task, group, right);
+	err = kpool_offer_inline(shard, task, group, right);
 	if (unlikely(err == -EAGAIN))
 		err = kpool_reject(shard, task, group, leeway);
 	kpool_commit(shard);
@@ -82,7 +82,7 @@ unsigned int kpool_submit_batch(struct kpool *pool, struct kpool_task *const *ta
 	for (i = 0; i < count; i++) {
 		if (i && i % KPOOL_SUBMITS_PER_LOCK == 0)
 			kpool_break(shard);
-		err = results[i] ?: __kpool_offer(shard, tasks[i], NULL, KPOOL_NEWCOMER);
+		err = results[i] ?: kpool_offer_inline(shard, tasks[i], NULL, KPOOL_NEWCOMER);
 		if (unlikely(err == -EAGAIN)) {
 			err = kpool_reject(shard, tasks[i], NULL, leeway);
 			/* The end of a drop can put a task back in the queue, ahead of ours. */

@@ -53,7 +53,7 @@ void kpool_caller_enter(struct kpool_shard *shard, struct kpool_caller *caller,
 	WRITE_ONCE(shard->callers.count, shard->callers.count + 1);
 	shard->callers.running += caller->run.outcome == KPOOL_CALLER_RAN;
 	if (task)
-		kpool_begin(shard, &caller->run, task);
+		kpool_begin_now(shard, &caller->run, task);
 	kpool_pin(shard);
 	kpool_commit(shard);
 }

@@ -30,19 +30,18 @@ static void kpool_nudge_in(struct kpool_shard *shard, u64 ns)
 	hrtimer_start(&later->nudge, when, HRTIMER_MODE_ABS_HARD);
 }
 
-/* Each of these can end by a change that does not unsettle the pool. */
+/* Each of these holds up the usual steps, or can end with no change that unsettles the shard. */
 static bool kpool_has_standing_chores(const struct kpool_shard *shard)
 {
-	return shard->room.nr_blocked || shard->room.armed || shard->crew.unspawned ||
-	       shard->renewal.nr_stale || shard->life.creating || shard->life.frozen ||
-	       !kpool_is_open(shard);
+	return !kpool_is_calm(shard) || shard->crew.unspawned || shard->life.creating;
 }
 
 /* In this order, each step can only make work for later ones. */
-static noinline void kpool_do_chores(struct kpool_shard *shard, bool behind)
+void __kpool_settle(struct kpool_shard *shard)
 {
 	/* Room counts only once the queue has had the free threads. */
-	behind = behind || kpool_admit_blocked(shard);
+	bool behind = kpool_fill_threads(shard) || kpool_admit_blocked(shard);
+
 	behind |= kpool_trim(shard);
 	kpool_settle_slots(shard);
 	kpool_settle_renewal(shard);
@@ -54,15 +53,6 @@ static noinline void kpool_do_chores(struct kpool_shard *shard, bool behind)
 	shard->chores = behind || kpool_has_standing_chores(shard);
 	if (behind)
 		kpool_nudge_in(shard, KPOOL_BATCH_PAUSE_NS);
-}
-
-void __kpool_settle(struct kpool_shard *shard)
-{
-	bool behind = kpool_fill_threads(shard);
-
-	lockdep_assert_held(&shard->lock);
-	if (unlikely(behind || shard->chores))
-		kpool_do_chores(shard, behind);
 }
 
 /*

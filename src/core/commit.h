@@ -30,8 +30,7 @@ static __always_inline void kpool_lock(struct kpool_shard *shard)
 static __always_inline void kpool_settle(struct kpool_shard *shard)
 {
 	lockdep_assert_held(&shard->lock);
-	if (unlikely(shard->chores) ||
-	    (shard->load.busy + shard->load.promised < shard->load.threads && shard->load.queued))
+	if (unlikely(shard->chores))
 		__kpool_settle(shard);
 }
 

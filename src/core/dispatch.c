@@ -15,7 +15,6 @@ void kpool_wait_behind(struct kpool_shard *shard, struct kpool_task *task, struc
 bool kpool_fill_threads(struct kpool_shard *shard)
 {
 	unsigned int budget = KPOOL_BATCH;
-	struct kpool_task *task;
 
 	lockdep_assert_held(&shard->lock);
 	while (shard->load.queued && likely(!shard->load.paused)) {
@@ -26,11 +25,7 @@ bool kpool_fill_threads(struct kpool_shard *shard)
 		}
 		if (unlikely(!budget--))
 			return true;
-		task = kpool_queue_head(&shard->tasks.queue);
-		if (likely(kpool_place_of(task) == KPOOL_QUEUED))
-			kpool_move(shard, task, KPOOL_QUEUED, KPOOL_PROMISED);
-		else
-			kpool_move(shard, task, KPOOL_BEHIND, KPOOL_PARKED);
+		kpool_promote(shard);
 	}
 	return false;
 }
@@ -58,14 +53,57 @@ void kpool_dispatch_forced(struct kpool_shard *shard, struct kpool_task *task, u
 	/* At the end of a run, the thread that has just become free is the queue's. */
 	if (verdict == KPOOL_USE_FREE_THREAD && shard->load.queued)
 		verdict = KPOOL_ENQUEUE;
-	kpool_dispatch(shard, task, kpool_find_run(shard, task), verdict, flags | KPOOL_TASK_FORCED);
+	kpool_dispatch(shard, task, kpool_find_run(shard, task), verdict,
+		       flags | KPOOL_TASK_FORCED);
 }
 
+/* Applies the admission table. Returns a verdict of rules 2 to 5, or an errno. */
+int kpool_judge(struct kpool_shard *shard, struct kpool_task *task,
+		struct kpool_group *group, enum kpool_right right)
+{
+	u32 claim = READ_ONCE(task->claim);
+	struct kpool_request request = {
+		.waiting_here = kpool_claim_is_for(claim, shard->id),
+		.waiting_elsewhere = claim & __KPOOL_PENDING,
+		.shut_down = !kpool_is_open(shard),
+		.forced = right == KPOOL_BY_FORCE,
+		.behind_waiters = right == KPOOL_NEWCOMER && shard->room.nr_blocked,
+	};
+	enum kpool_verdict verdict;
+
+	lockdep_assert_held(&shard->lock);
+	if (claim & KPOOL_CLAIM_BARS || (group && group->cancelled))
+		return -ECANCELED;
+
+	verdict = kpool_admit(&shard->limits, &shard->load, request);
+	switch (verdict) {
+	case KPOOL_ALREADY_HERE:
+		return -EALREADY;
+	case KPOOL_IN_OTHER_POOL:
+		return -EBUSY;
+	case KPOOL_CLOSED:
+		return -ESHUTDOWN;
+	case KPOOL_FULL:
+		return -EAGAIN;
+	default:
+		return verdict;
+	}
+}
+
+/* Rules 0 to 5. -EAGAIN means that rule 6 is next. */
 int kpool_offer(struct kpool_shard *shard, struct kpool_task *task, struct kpool_group *group,
 		enum kpool_right right)
 {
-	lockdep_assert_held(&shard->lock);
-	return __kpool_offer(shard, task, group, right);
+	struct kpool_run *run = kpool_find_run(shard, task);
+	int verdict;
+
+	/* It has a place already. */
+	if (run && run->outcome == KPOOL_COMPLETED)
+		right = KPOOL_BY_FORCE;
+	verdict = kpool_judge(shard, task, group, right);
+	if (verdict < 0)
+		return verdict;
+	return kpool_take(shard, task, group, run, verdict, right == KPOOL_BY_FORCE);
 }
 
 /* Takes a task from wherever it waits, and leaves it claimed. */
@@ -76,5 +114,8 @@ void kpool_withdraw(struct kpool_shard *shard, struct kpool_task *task)
 	lockdep_assert_held(&shard->lock);
 	if (run && run->followed)
 		kpool_follow(shard, run, false);
+	/* The thread that it was promised is free for the queue. */
+	if (kpool_place_of(task) == KPOOL_PROMISED)
+		kpool_unsettle(shard);
 	kpool_move(shard, task, kpool_place_of(task), KPOOL_NOWHERE);
 }

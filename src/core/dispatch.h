@@ -21,40 +21,20 @@ void kpool_give_new_thread(struct kpool_shard *shard, struct kpool_task *task);
 void kpool_dispatch_forced(struct kpool_shard *shard, struct kpool_task *task, u8 flags);
 bool kpool_fill_threads(struct kpool_shard *shard);
 void kpool_withdraw(struct kpool_shard *shard, struct kpool_task *task);
+int kpool_judge(struct kpool_shard *shard, struct kpool_task *task, struct kpool_group *group,
+		enum kpool_right right);
 int kpool_offer(struct kpool_shard *shard, struct kpool_task *task, struct kpool_group *group,
 		enum kpool_right right);
 
-/* Applies the admission table. Returns a verdict of rules 2 to 5, or an errno. */
-static __always_inline int kpool_judge(struct kpool_shard *shard, struct kpool_task *task,
-				       struct kpool_group *group, enum kpool_right right)
+/* Promises a free thread to the head of the queue, or else takes that head out of the way. */
+static __always_inline void kpool_promote(struct kpool_shard *shard)
 {
-	u32 claim = READ_ONCE(task->claim);
-	struct kpool_request request = {
-		.waiting_here = kpool_claim_is_for(claim, shard->id),
-		.waiting_elsewhere = claim & __KPOOL_PENDING,
-		.shut_down = !kpool_is_open(shard),
-		.forced = right == KPOOL_BY_FORCE,
-		.behind_waiters = right == KPOOL_NEWCOMER && shard->room.nr_blocked,
-	};
-	enum kpool_verdict verdict;
+	struct kpool_task *task = kpool_queue_head(&shard->tasks.queue);
 
-	lockdep_assert_held(&shard->lock);
-	if (unlikely(claim & KPOOL_CLAIM_BARS || (group && group->cancelled)))
-		return -ECANCELED;
-
-	verdict = kpool_admit(&shard->limits, &shard->load, request);
-	switch (verdict) {
-	case KPOOL_ALREADY_HERE:
-		return -EALREADY;
-	case KPOOL_IN_OTHER_POOL:
-		return -EBUSY;
-	case KPOOL_CLOSED:
-		return -ESHUTDOWN;
-	case KPOOL_FULL:
-		return -EAGAIN;
-	default:
-		return verdict;
-	}
+	if (likely(kpool_place_of(task) == KPOOL_QUEUED))
+		kpool_move(shard, task, KPOOL_QUEUED, KPOOL_PROMISED);
+	else
+		kpool_move(shard, task, KPOOL_BEHIND, KPOOL_PARKED);
 }
 
 /* From here on the submit is sure of an outcome. The caller has to put the task somewhere. */
@@ -94,27 +74,32 @@ static __always_inline void kpool_dispatch(struct kpool_shard *shard, struct kpo
 	kpool_note_waiting(shard);
 }
 
-/*
- * Rules 0 to 5; -EAGAIN means that rule 6 is next. kpool_offer() is this, out
- * of line.
- */
-static __always_inline int __kpool_offer(struct kpool_shard *shard, struct kpool_task *task,
-					 struct kpool_group *group, enum kpool_right right)
+/* Carries out a verdict of rules 2 to 5. */
+static __always_inline int kpool_take(struct kpool_shard *shard, struct kpool_task *task,
+				      struct kpool_group *group, struct kpool_run *run,
+				      enum kpool_verdict verdict, bool forced)
 {
-	struct kpool_run *run = kpool_find_run(shard, task);
-	int verdict, err;
+	int err = kpool_accept(shard, task, group);
 
-	/* It has a place already. */
-	if (unlikely(run) && run->outcome == KPOOL_COMPLETED)
-		right = KPOOL_BY_FORCE;
-	verdict = kpool_judge(shard, task, group, right);
-	if (unlikely(verdict < 0))
-		return verdict;
-	err = kpool_accept(shard, task, group);
 	if (likely(!err))
-		kpool_dispatch(shard, task, run, verdict,
-			       right == KPOOL_BY_FORCE ? KPOOL_TASK_FORCED : 0);
+		kpool_dispatch(shard, task, run, verdict, forced ? KPOOL_TASK_FORCED : 0);
 	return err;
+}
+
+/* kpool_offer(), less the call. Nothing comes before rule 2 for an idle task in a calm shard. */
+static __always_inline int kpool_offer_inline(struct kpool_shard *shard, struct kpool_task *task,
+					      struct kpool_group *group, enum kpool_right right)
+{
+	enum kpool_verdict verdict;
+
+	if (unlikely(shard->chores || !kpool_is_unclaimed(task) || kpool_find_run(shard, task) ||
+		     (group && group->cancelled)))
+		return kpool_offer(shard, task, group, right);
+
+	verdict = kpool_find_room(&shard->limits, &shard->load, right == KPOOL_BY_FORCE);
+	if (unlikely(verdict == KPOOL_FULL))
+		return -EAGAIN;
+	return kpool_take(shard, task, group, NULL, verdict, right == KPOOL_BY_FORCE);
 }
 
 #endif /* KPOOL_DISPATCH_H */

@@ -131,6 +131,7 @@ static void kpool_check_liveness(struct kpool_shard *shard)
 
 	if (kpool_can_start(shard) && shard->idle.count)
 		WARN_ON_ONCE(!shard->idle.waking || !shard->later.nudge_at);
+	WARN_ON_ONCE(!shard->chores && !kpool_is_calm(shard));
 	if (shard->later.behind)
 		WARN_ON_ONCE(!shard->chores || !shard->later.nudge_at);
 	if (crew->unspawned && crew->alive < shard->limits.max_threads && !shard->life.frozen)

@@ -137,11 +137,10 @@ static __always_inline void kpool_move(struct kpool_shard *shard, struct kpool_t
 		if (!timerqueue_del(&shard->tasks.timers, &kpool_timer_of(task)->node))
 			hrtimer_try_to_cancel(&shard->tasks.hrtimer);
 	} else if (from == KPOOL_NOWHERE) {
-		list_add_tail(node, kpool_list_for(shard, task, to));
+		kpool_link(node, kpool_list_for(shard, task, to));
 	} else if (to == KPOOL_NOWHERE) {
-		__list_del_entry(node);
+		kpool_unlink(node);
 	} else if (to != KPOOL_QUEUED) {
-		/* list_move_tail() would check both lists again, at a tenth of a task's cost. */
 		list_bulk_move_tail(kpool_list_for(shard, task, to), node, node);
 	} else if (from == KPOOL_PARKED) {
 		/* It has had its turn once. One that was only behind has never lost it. */

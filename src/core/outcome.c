@@ -27,7 +27,7 @@ unsigned int kpool_remove(struct kpool_shard *shard, struct kpool_task *task)
 	if (!kpool_waits_in(task, shard->id))
 		return found;
 	kpool_withdraw(shard, task);
-	kpool_begin(shard, &run, task);
+	kpool_begin_now(shard, &run, task);
 	kpool_end(shard, &run);
 	return found | KPOOL_REMOVED;
 }

@@ -11,15 +11,11 @@
 void kpool_resume_follower(struct kpool_shard *shard, struct kpool_run *run);
 unsigned int kpool_remove(struct kpool_shard *shard, struct kpool_task *task);
 
-/* For a task that is claimed and nowhere. @run has its thread and its outcome. */
+/* For a task that is claimed, due and nowhere. @run has its thread and its outcome. */
 static __always_inline void kpool_begin(struct kpool_shard *shard, struct kpool_run *run,
 					struct kpool_task *task)
 {
 	lockdep_assert_held(&shard->lock);
-
-	/* No flush so far has counted a timer that was not due. */
-	if (unlikely(!kpool_is_due(task)))
-		kpool_stamp(shard, task);
 
 	run->task = task;
 	run->fn = task->fn;
@@ -46,6 +42,15 @@ static __always_inline void kpool_begin(struct kpool_shard *shard, struct kpool_
 		kpool_timer_hold(shard, kpool_timer_of(task), run);
 	else
 		kpool_release(task);
+}
+
+/* The same for a task that may be a timer that is not due. No flush so far has counted that. */
+static inline void kpool_begin_now(struct kpool_shard *shard, struct kpool_run *run,
+				   struct kpool_task *task)
+{
+	if (!kpool_is_due(task))
+		kpool_stamp(shard, task);
+	kpool_begin(shard, run, task);
 }
 
 /* The task may be gone by now. */
@@ -75,6 +80,9 @@ static __always_inline void kpool_finish(struct kpool_shard *shard, struct kpool
 	kpool_set_worker_state(worker, KPOOL_WORKER_AWAKE);
 	shard->load.busy--;
 	kpool_end(shard, &worker->run);
+	/* With chores, the thread may not be free after all, and settling will tell. */
+	if (shard->load.queued && likely(!shard->chores))
+		kpool_promote(shard);
 }
 
 #endif /* KPOOL_OUTCOME_H */

@@ -64,7 +64,8 @@ static inline void kpool_give_birth(struct kpool_shard *shard, struct kpool_task
 static inline void kpool_count_submit(struct kpool_shard *shard, struct kpool_task *task)
 {
 	shard->runs.submitted++;
-	trace_kpool_submit(shard->pool->name, task, task->fn);
+	if (trace_kpool_submit_enabled())
+		trace_kpool_submit(shard->pool->name, task, task->fn);
 }
 
 static inline void kpool_add_run(struct kpool_shard *shard, struct kpool_run *run)
@@ -76,7 +77,8 @@ static __always_inline void kpool_count_outcome(struct kpool_shard *shard, struc
 {
 	__hlist_del(&run->node);
 	shard->runs.outcomes[run->outcome]++;
-	trace_kpool_outcome(shard->pool->name, run->task, run->fn, run->outcome);
+	if (trace_kpool_outcome_enabled())
+		trace_kpool_outcome(shard->pool->name, run->task, run->fn, run->outcome);
 }
 
 /* A worker in a drop is no free thread either, although the drop has a caller's record. */
@@ -84,6 +86,7 @@ static inline void kpool_count_dropper(struct kpool_shard *shard, int change)
 {
 	shard->load.busy += change;
 	shard->runs.droppers += change;
+	kpool_unsettle(shard);
 }
 
 /*
@@ -94,8 +97,10 @@ static inline void kpool_follow(struct kpool_shard *shard, struct kpool_run *run
 {
 	lockdep_assert_held(&shard->lock);
 	run->followed = follow;
-	if (run->outcome != KPOOL_COMPLETED && run->task->stamp)
-		shard->load.reserved += follow ? 1 : -1;
+	if (run->outcome == KPOOL_COMPLETED)
+		return;
+	shard->load.reserved += follow ? 1 : -1;
+	kpool_unsettle(shard);
 }
 
 #endif /* KPOOL_RUN_H */

@@ -48,15 +48,14 @@ const struct kpool_histogram *kpool_histogram_of(struct kpool_shard *shard,
 	return &timing->histogram;
 }
 
-/* Before the start or end is counted. Unless it is a @sample, @ns may be a tick too long. */
-void kpool_record(struct kpool_shard *shard, enum kpool_interval interval, u64 ns, bool sample)
+/* Before the start or end is counted. A @typical time also stands for those skipped next. */
+static void kpool_record(struct kpool_shard *shard, enum kpool_interval interval, u64 ns,
+			 bool typical)
 {
 	struct kpool_timing *timing = &shard->times.timings[interval];
 
 	lockdep_assert_held(&shard->lock);
-	if (ns < TICK_NSEC) {
-		if (!sample)
-			return;
+	if (typical) {
 		kpool_histogram_of(shard, interval);
 		timing->typical_ns = ns;
 	}
@@ -64,11 +63,19 @@ void kpool_record(struct kpool_shard *shard, enum kpool_interval interval, u64 n
 	timing->recorded++;
 }
 
+/* Unless it is a @sample, @ns may be up to a tick too long. */
+void kpool_record_run(struct kpool_shard *shard, u64 ns, bool sample)
+{
+	if (sample || ns >= TICK_NSEC)
+		kpool_record(shard, KPOOL_RUN_TIME, ns, ns < TICK_NSEC);
+}
+
 void kpool_record_wait(struct kpool_shard *shard, struct kpool_task *task)
 {
 	bool sample = task->flags & KPOOL_TASK_TIMED;
 	u64 now = sample ? kpool_read_clock(shard) : shard->times.clock;
+	u64 ns = now - min(now, kpool_due_since(task));
 
-	lockdep_assert_held(&shard->lock);
-	kpool_record(shard, KPOOL_WAIT_TIME, now - min(now, kpool_due_since(task)), sample);
+	if (sample || !kpool_is_typical_wait(shard, ns))
+		kpool_record(shard, KPOOL_WAIT_TIME, ns, true);
 }

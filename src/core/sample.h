@@ -3,8 +3,9 @@
  * The pool's clock, and which tasks are timed. Reading the clock costs as much
  * as the rest of a submit, so only the first few tasks of each tick are all
  * timed, and later ones at random gaps. The clock is thus never a tick behind,
- * which is enough to catch every wait or run that is longer than that. Each of
- * the others counts as one more of the last short sample.
+ * which is enough to catch every run that is longer than that. Each of the
+ * others counts as one more of the last short sample. Waits come long in rows, so
+ * there the last sample stands for each that is within a tick of it.
  */
 #ifndef KPOOL_SAMPLE_H
 #define KPOOL_SAMPLE_H
@@ -19,7 +20,7 @@
 
 u64 kpool_read_clock(struct kpool_shard *shard);
 void kpool_pick(struct kpool_shard *shard, struct kpool_sampler *sampler);
-void kpool_record(struct kpool_shard *shard, enum kpool_interval interval, u64 ns, bool sample);
+void kpool_record_run(struct kpool_shard *shard, u64 ns, bool sample);
 void kpool_record_wait(struct kpool_shard *shard, struct kpool_task *task);
 const struct kpool_histogram *kpool_histogram_of(struct kpool_shard *shard,
 						 enum kpool_interval interval);
@@ -45,13 +46,19 @@ static inline u64 kpool_due_since(struct kpool_task *task)
 	return task->flags & KPOOL_TASK_TIMER ? kpool_timer_of(task)->node.expires : task->stamp;
 }
 
+static inline bool kpool_is_typical_wait(struct kpool_shard *shard, u64 ns)
+{
+	return ns - shard->times.timings[KPOOL_WAIT_TIME].typical_ns + TICK_NSEC < 2 * TICK_NSEC;
+}
+
 /* For a task that a worker is about to start. Returns true if its run is to be timed. */
 static __always_inline bool kpool_time_start(struct kpool_shard *shard, struct kpool_task *task)
 {
 	bool timed = kpool_sample(shard, &shard->times.starts);
+	u64 wait = shard->times.clock - task->stamp;
 
 	if (unlikely(task->flags & (KPOOL_TASK_TIMED | KPOOL_TASK_TIMER) ||
-		     shard->times.clock - task->stamp >= TICK_NSEC))
+		     !kpool_is_typical_wait(shard, wait)))
 		kpool_record_wait(shard, task);
 	return timed;
 }

@@ -166,7 +166,7 @@ struct kpool_sampler {
 
 struct kpool_timing {
 	u64 recorded;			/* tasks in @histogram */
-	u64 typical_ns;			/* the last sample, which stands for those skipped since */
+	u64 typical_ns;			/* the last that stands for those skipped since */
 	struct kpool_histogram histogram;
 };
 
@@ -226,7 +226,7 @@ struct kpool_shard {
 	u32 id;				/* I: what its tasks remember; not 0 */
 	unsigned long irq_flags;	/* L: the lock holder's */
 	struct kpool *pool;		/* I */
-	bool chores;			/* L: there may be more to settle than the queue */
+	bool chores;			/* L: it has to be settled at the next commit */
 	unsigned int pins;		/* L: calls that have dropped the lock */
 	struct kpool_load load;		/* L: each count with the part that it counts */
 	struct kpool_limits limits;	/* L: life.c; hand-off is capacity 0 */
@@ -276,12 +276,22 @@ static inline unsigned long kpool_nr_due(const struct kpool_shard *shard)
 	return kpool_in_flight(shard) - shard->tasks.nr_timers;
 }
 
-static inline bool kpool_can_start(const struct kpool_shard *shard)
+/* What a shard with no chores is known to be, so that each task need not ask again. */
+static inline bool kpool_is_calm(const struct kpool_shard *shard)
 {
-	return shard->load.promised && shard->life.state < KPOOL_STATE_STOP && !shard->life.frozen;
+	return kpool_is_open(shard) && !shard->life.frozen && !shard->room.nr_blocked &&
+	       !shard->room.armed && !shard->renewal.nr_stale && !shard->load.reserved &&
+	       !shard->load.paused && shard->load.threads <= shard->limits.max_threads;
 }
 
-/* Has the shard settled in full when the lock is next dropped. */
+static __always_inline bool kpool_can_start(const struct kpool_shard *shard)
+{
+	return shard->load.promised &&
+	       (likely(!shard->chores) ||
+		(shard->life.state < KPOOL_STATE_STOP && !shard->life.frozen));
+}
+
+/* Has the shard settled when the lock is next dropped. */
 static inline void kpool_unsettle(struct kpool_shard *shard)
 {
 	shard->chores = true;

@@ -7,30 +7,9 @@
 #include "sleeper.h"
 #include "watch.h"
 
-static struct kpool_watch *kpool_watch_at(const struct rb_node *node)
-{
-	return rb_entry_safe(node, struct kpool_watch, node);
-}
-
 static bool kpool_watch_less(struct rb_node *a, const struct rb_node *b)
 {
 	return kpool_watch_at(a)->stamp < kpool_watch_at(b)->stamp;
-}
-
-/* The first watch with this stamp or a later one. */
-static struct kpool_watch *kpool_watch_from(struct rb_root *tree, u64 stamp)
-{
-	struct rb_node *node = tree->rb_node, *found = NULL;
-
-	while (node) {
-		if (kpool_watch_at(node)->stamp >= stamp) {
-			found = node;
-			node = node->rb_left;
-		} else {
-			node = node->rb_right;
-		}
-	}
-	return kpool_watch_at(found);
 }
 
 static struct kpool_watch *kpool_find_single(struct kpool_shard *shard, u64 stamp)
@@ -60,6 +39,7 @@ struct list_head *kpool_watch_all(struct kpool_shard *shard, struct kpool_watch 
 {
 	lockdep_assert_held(&shard->lock);
 	watch->remaining = kpool_nr_due(shard) - shard->watches.covered;
+	watch->seen = watch->remaining;
 	shard->watches.covered += watch->remaining;
 	return kpool_add_watch(&shard->watches.flushes, watch, shard->times.clock);
 }
@@ -73,19 +53,11 @@ struct list_head *kpool_watch_one(struct kpool_shard *shard, struct kpool_watch 
 	return first ? &first->sleepers : kpool_add_watch(&shard->watches.singles, watch, stamp);
 }
 
-void __kpool_notify_watches(struct kpool_shard *shard, u64 stamp)
+void kpool_notify_single(struct kpool_shard *shard, u64 stamp)
 {
-	struct kpool_watch *watch = kpool_watch_from(&shard->watches.flushes, stamp);
+	struct kpool_watch *watch = kpool_find_single(shard, stamp);
 
 	lockdep_assert_held(&shard->lock);
-	if (watch) {
-		shard->watches.covered--;
-		if (&watch->node == rb_first(&shard->watches.flushes))
-			shard->watches.progress = jiffies;
-		if (!--watch->remaining)
-			kpool_unsettle(shard);
-	}
-	watch = kpool_find_single(shard, stamp);
 	if (watch)
 		kpool_end_watch(shard, &shard->watches.singles, watch);
 }
@@ -102,17 +74,24 @@ bool kpool_end_flushes(struct kpool_shard *shard)
 		if (!budget--)
 			return true;
 		kpool_end_watch(shard, flushes, watch);
+		shard->watches.progress = jiffies;
 	}
 	return false;
 }
 
-/* Jiffies for which the oldest flush has seen none of its submits end. */
+/* Jiffies for which the oldest flush has seen none of its submits end, as of the last look. */
 unsigned long kpool_flush_kept_waiting(struct kpool_shard *shard)
 {
-	struct kpool_watch *watch = kpool_watch_from(&shard->watches.flushes, 0);
+	struct kpool_watches *watches = &shard->watches;
+	struct kpool_watch *watch = kpool_watch_from(&watches->flushes, 0);
 
 	lockdep_assert_held(&shard->lock);
-	return watch ? kpool_kept_waiting(&watch->sleepers, shard->watches.progress) : 0;
+	if (!watch)
+		return 0;
+	if (watch->remaining != watch->seen)
+		watches->progress = jiffies;
+	watch->seen = watch->remaining;
+	return kpool_kept_waiting(&watch->sleepers, watches->progress);
 }
 
 /* Jiffies for which somebody has been waiting for this run alone. */

@@ -77,26 +77,32 @@ static __always_inline enum kpool_verdict kpool_find_thread(const struct kpool_l
 	return KPOOL_ENQUEUE;
 }
 
-/* The first rule that fits; the numbers are those of the table in docs/guide.md. */
-static __always_inline enum kpool_verdict kpool_admit(const struct kpool_limits *limits,
-						      const struct kpool_load *load,
-						      struct kpool_request request)
+/* Rules 2 to 6. */
+static __always_inline enum kpool_verdict kpool_find_room(const struct kpool_limits *limits,
+							  const struct kpool_load *load,
+							  bool forced)
 {
-	enum kpool_verdict verdict;
+	enum kpool_verdict verdict = kpool_find_thread(limits, load);
 
-	if (unlikely(request.waiting_here))		/* 0 */
-		return KPOOL_ALREADY_HERE;
-	if (unlikely(request.waiting_elsewhere))
-		return KPOOL_IN_OTHER_POOL;
-	if (unlikely(request.shut_down))		/* 1 */
-		return KPOOL_CLOSED;
-	if (unlikely(request.behind_waiters || kpool_places_taken(limits, load)) && !request.forced)
-		return KPOOL_FULL;
-
-	verdict = kpool_find_thread(limits, load);
-	if (verdict != KPOOL_ENQUEUE || !kpool_queue_full(limits, load) || request.forced) /* 5 */
+	if (verdict != KPOOL_ENQUEUE || likely(!kpool_queue_full(limits, load)) || forced) /* 5 */
 		return verdict;
 	return KPOOL_FULL;				/* 6 */
+}
+
+/* The first rule that fits; the numbers are those of the table in docs/guide.md. */
+static inline enum kpool_verdict kpool_admit(const struct kpool_limits *limits,
+					     const struct kpool_load *load,
+					     struct kpool_request request)
+{
+	if (request.waiting_here)			/* 0 */
+		return KPOOL_ALREADY_HERE;
+	if (request.waiting_elsewhere)
+		return KPOOL_IN_OTHER_POOL;
+	if (request.shut_down)				/* 1 */
+		return KPOOL_CLOSED;
+	if (!request.forced && (request.behind_waiters || kpool_places_taken(limits, load)))
+		return KPOOL_FULL;
+	return kpool_find_room(limits, load, request.forced);
 }
 
 static inline bool kpool_is_full(const struct kpool_limits *limits, const struct kpool_load *load)

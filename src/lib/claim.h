@@ -39,6 +39,11 @@ static inline bool kpool_waits_in(const struct kpool_task *task, u32 id)
 	return kpool_claim_is_for(READ_ONCE(task->claim), id);
 }
 
+static inline bool kpool_is_unclaimed(const struct kpool_task *task)
+{
+	return !(READ_ONCE(task->claim) & (KPOOL_CLAIM_BARS | __KPOOL_PENDING));
+}
+
 /* Takes the task for a shard, unless another shard or a cancel has been quicker. */
 static __always_inline int kpool_claim(struct kpool_task *task, u32 id)
 {

@@ -28,6 +28,36 @@ static inline struct list_head *kpool_queue_level(struct kpool_queue *queue,
 	return queue->top == queue->levels ? queue->top : &queue->levels[READ_ONCE(task->priority)];
 }
 
+/*
+ * With CONFIG_DEBUG_LIST, as in Debian, the list calls check their links out of
+ * line, at an eighth of a task's cost. These leave only broken ones to them.
+ */
+static __always_inline void kpool_link(struct list_head *node, struct list_head *list)
+{
+	struct list_head *last = list->prev;
+
+	if (unlikely(last->next != list || last == node)) {
+		list_add_tail(node, list);
+		return;
+	}
+	node->next = list;
+	node->prev = last;
+	last->next = node;
+	list->prev = node;
+}
+
+static __always_inline void kpool_unlink(struct list_head *node)
+{
+	struct list_head *prev = node->prev, *next = node->next;
+
+	if (unlikely(prev->next != node || next->prev != node)) {
+		list_del(node);
+		return;
+	}
+	prev->next = next;
+	next->prev = prev;
+}
+
 /* The task whose turn is next; NULL if there is none. */
 static inline struct kpool_task *kpool_queue_head(struct kpool_queue *queue)
 {

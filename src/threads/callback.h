@@ -36,9 +36,11 @@ static inline void kpool_offer_room(struct kpool_shard *shard)
 static __always_inline void kpool_call_task(struct kpool_shard *shard, struct kpool_run *run)
 {
 	kpool_dep_run_begin(shard->pool, run);
-	trace_kpool_task_start(shard->pool->name, run->task, run->fn);
+	if (trace_kpool_task_start_enabled())
+		trace_kpool_task_start(shard->pool->name, run->task, run->fn);
 	run->fn(run->task);
-	trace_kpool_task_end(shard->pool->name, run->task, run->fn);
+	if (trace_kpool_task_end_enabled())
+		trace_kpool_task_end(shard->pool->name, run->task, run->fn);
 	kpool_dep_run_end(shard->pool, run);
 }
 

@@ -36,7 +36,7 @@ static __always_inline void kpool_execute(struct kpool_shard *shard, struct kpoo
 
 	kpool_lock(shard);
 	if (unlikely(end))
-		kpool_record(shard, KPOOL_RUN_TIME, end - min(end, start), sample);
+		kpool_record_run(shard, end - min(end, start), sample);
 	kpool_finish(shard, &thread->worker);
 }
 
@@ -150,9 +150,9 @@ static __always_inline bool kpool_await_task(struct kpool_shard *shard, struct k
 
 	do {
 		kpool_settle(shard);
-		if (kpool_room_is_due(shard)) {
+		if (unlikely(shard->chores) && kpool_room_is_due(shard)) {
 			kpool_call_room(shard);
-		} else if (unlikely(shard->renewal.nr_stale) &&
+		} else if (unlikely(shard->chores) &&
 			   kpool_take_renewal_turn(shard, &thread->worker)) {
 			kpool_renew(shard, thread);
 		} else if (unlikely(!kpool_can_start(shard))) {
