@@ -91,23 +91,26 @@ EXPORT_SYMBOL_GPL(kpool_cancel);
 /* Removes the task and bars its submits, which fixes its last pool. */
 static unsigned int kpool_bar(struct kpool_task *task)
 {
-	unsigned int found = 0;
 	struct kpool_shard *last;
-	bool barred = false;
+	unsigned int found = 0;
+	bool barred;
 
-	while (!barred && !kpool_try_bar(task, 0)) {
-		last = kpool_hold_last(task);
-		if (last) {
-			kpool_lock(last);
-			barred = kpool_try_bar(task, last->id);
-			if (barred)
-				found = kpool_remove(last, task);
-			kpool_unpin(last);
-			kpool_commit(last);
-		}
-		if (!barred && kpool_bars_are_taken(task))
+	do {
+		while (kpool_bars_are_taken(task))
 			schedule_timeout_idle(1);
-	}
+		last = kpool_hold_last(task);
+		if (!last) {
+			barred = kpool_try_bar(task, 0);
+			continue;
+		}
+		/* In one hold, or a run that the bar ends could be missed. */
+		kpool_lock(last);
+		barred = kpool_last_id(task) == last->id && kpool_try_bar(task, last->id);
+		if (barred)
+			found = kpool_remove(last, task);
+		kpool_unpin(last);
+		kpool_commit(last);
+	} while (!barred);
 	return found;
 }
 

@@ -17,7 +17,11 @@ bool kpool_fill_threads(struct kpool_shard *shard)
 	unsigned int budget = KPOOL_BATCH;
 
 	lockdep_assert_held(&shard->lock);
-	while (shard->load.queued && likely(!shard->load.paused)) {
+	for (;;) {
+		if (shard->tasks.nr_parked)
+			kpool_update_paused(shard);
+		if (!shard->load.queued || shard->load.paused)
+			break;
 		if (!kpool_has_free_thread(&shard->limits, &shard->load)) {
 			if (likely(!kpool_should_grow(&shard->limits, &shard->load)))
 				break;

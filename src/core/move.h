@@ -73,11 +73,14 @@ static inline void kpool_set_hrtimer(struct kpool_shard *shard, ktime_t expires)
 	hrtimer_start(&shard->tasks.hrtimer, expires, HRTIMER_MODE_ABS_HARD);
 }
 
-/* In an ordered pool nothing may pass a parked task, and a stopped pool starts nothing. */
+/* In an ordered pool nothing may pass a task whose turn has come. A stopped pool starts nothing. */
 static inline void kpool_update_paused(struct kpool_shard *shard)
 {
-	shard->load.paused = (shard->pool->config.ordered && shard->tasks.nr_parked) ||
-			    shard->life.state >= KPOOL_STATE_STOP;
+	struct kpool_task *head = kpool_queue_head(&shard->tasks.queue);
+
+	shard->load.paused = shard->life.state >= KPOOL_STATE_STOP ||
+			     (shard->pool->config.ordered && head &&
+			      kpool_place_of(head) == KPOOL_BEHIND);
 	kpool_unsettle(shard);
 }
 
@@ -147,9 +150,9 @@ static __always_inline void kpool_move(struct kpool_shard *shard, struct kpool_t
 		list_move(node, kpool_list_for(shard, task, to));
 	}
 
+	task->flags += to - from;
 	kpool_count(shard, task, from, -1);
 	kpool_count(shard, task, to, 1);
-	task->flags += to - from;
 }
 
 #endif /* KPOOL_MOVE_H */

@@ -281,7 +281,8 @@ static inline bool kpool_is_calm(const struct kpool_shard *shard)
 {
 	return kpool_is_open(shard) && !shard->life.frozen && !shard->room.nr_blocked &&
 	       !shard->room.armed && !shard->renewal.nr_stale && !shard->load.reserved &&
-	       !shard->load.paused && shard->load.threads <= shard->limits.max_threads;
+	       !(shard->pool->config.ordered && shard->tasks.nr_parked) &&
+	       shard->load.threads <= shard->limits.max_threads;
 }
 
 static __always_inline bool kpool_can_start(const struct kpool_shard *shard)

@@ -110,9 +110,9 @@ void kpool_place_self(struct kpool_thread *thread)
 			      current->rt_priority != seat->attr.sched_priority))
 			sched_setattr_nocheck(current, &seat->attr);
 		kpool_apply_seat(thread, seat->cpus);
+		WRITE_ONCE(seat->nr_cpus, data_race(current->nr_cpus_allowed));
+		seat->first_cpus = data_race(cpumask_bits(&current->cpus_mask)[0]);
 	} while (changes != atomic_read(&kpool_changes));
-	seat->nr_cpus = data_race(current->nr_cpus_allowed);
-	seat->first_cpus = data_race(cpumask_bits(&current->cpus_mask)[0]);
 }
 
 /* Afterwards nobody else changes the thread, so whatever does change is the hook's doing. */
@@ -181,6 +181,8 @@ static void kpool_place_other(struct kpool_thread *thread)
 	if (!moving)
 		return;
 
+	/* What the thread remembers of its mask is out of date. */
+	WRITE_ONCE(thread->seat.nr_cpus, 0);
 	kpool_apply_seat(thread, &cpus);
 	if (given && !(data_race(kpool_task_struct(thread)->flags) & PF_NO_SETAFFINITY))
 		kpool_wake_if_idle(thread);

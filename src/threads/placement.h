@@ -32,7 +32,7 @@ static __always_inline void kpool_check_seat(struct kpool_thread *thread)
 	if (unlikely(data_race(current->static_prio != NICE_TO_PRIO(READ_ONCE(seat->nice)) ||
 			       current->policy != seat->attr.sched_policy ||
 			       current->rt_priority != seat->attr.sched_priority ||
-			       current->nr_cpus_allowed != seat->nr_cpus ||
+			       current->nr_cpus_allowed != READ_ONCE(seat->nr_cpus) ||
 			       cpumask_bits(&current->cpus_mask)[0] != seat->first_cpus)))
 		kpool_place_self(thread);
 }

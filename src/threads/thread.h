@@ -11,7 +11,7 @@
 /* What one thread should have: the pool's settings, or what the set-up hook chose since. */
 struct kpool_seat {
 	struct sched_attr attr;		/* T: its class */
-	int nr_cpus;			/* T: in its mask, as it last set that */
+	int nr_cpus;			/* T+: in its mask, as it last set that; or 0 */
 	unsigned long first_cpus;	/* T: the first word of that mask */
 	int nice;			/* P+ */
 	bool own;			/* P: set-up chose @own_cpus */
