@@ -7,7 +7,8 @@ NEED := scripts/need.sh
 GUEST := scripts/run-guest
 GUEST_KERNEL = $(or $(KERNEL),stock-6.12)
 SELECTION = $(addprefix --suite ,$(SUITE)) $(addprefix --kernel ,$(KERNEL)) \
-	    $(addprefix --cpus ,$(CPUS)) $(addprefix --jobs ,$(JOBS))
+	    $(addprefix --cpus ,$(CPUS)) $(addprefix --jobs ,$(JOBS)) \
+	    $(if $(CASE),--case "$$CASE")
 
 export PYTHONPATH := $(CURDIR)/scripts
 export PYTHONPYCACHEPREFIX := $(CURDIR)/build/pycache
@@ -25,7 +26,7 @@ modules: ## Build kpool.ko for the running kernel, or for KDIR=
 demo: guest-tools ## Watch a pool grow, queue and refuse, in QEMU
 	@$(GUEST) --kernel $(GUEST_KERNEL) samples/demo/demo.sh
 
-test: guest-tools ## Run the tests in QEMU (SUITE=, KERNEL=, CPUS=, JOBS=)
+test: guest-tools ## Run the tests in QEMU (SUITE=, CASE=, KERNEL=, CPUS=, JOBS=)
 	@scripts/run-tests $(SELECTION)
 
 test-all: guest-tools ## Run them on every kernel, the long ones too

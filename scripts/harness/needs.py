@@ -12,11 +12,12 @@ from .spec import Guest, Job
 
 CONTENTS = ("modules", "stock-modules", "programs", "files")
 MACHINE = ("guest", "cpus", "memory", "numa", "cmdline", "expect")
-KEYS = (*CONTENTS, *MACHINE, "kernel", "only", "timeout")
+KEYS = (*CONTENTS, *MACHINE, "kernel", "only", "order", "timeout")
 VALUES = {
     "kernel": "(({0}) *)+".format("|".join(KINDS + NAMES)),
     "guest": "own",
     "only": "test-all",
+    "order": "first",
     **dict.fromkeys(("cpus", "memory", "numa", "timeout"), r"[1-9]\d*"),
 }
 

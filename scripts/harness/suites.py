@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Finds the suites in the tree, and runs them on one kernel."""
 
+import re
 import runpy
 import sys
 from collections.abc import Iterator, Sequence
@@ -21,6 +22,7 @@ class Target:
     kernel: Kernel
     cpus: int = Guest.cpus
     full: bool = False  # this is make test-all, so take the time to be thorough
+    case: str = ""  # the one case to run
 
     def __str__(self) -> str:
         return self.kernel.name + ("" if self.cpus == Guest.cpus else f"-{self.cpus}cpu")
@@ -28,6 +30,9 @@ class Target:
     def guest(self, name: str, wanted: needs.Needs | None = None) -> Guest:
         guest = (wanted or needs.Needs([])).guest(f"{name}-{self.cpus}cpu", self.kernel, self.cpus)
         guest.env["FULL"] = "y" if self.full else ""
+        guest.env["CASE"] = self.case
+        if self.case.isidentifier() and not self.kernel.stock:
+            guest.cmdline += f" kunit.filter_glob=*.{self.case}"
         return guest
 
 
@@ -48,6 +53,12 @@ class Suite:
         return (any(target.kernel.is_a(kind) for kind in kinds)
                 and not (self.path.suffix == ".c" and target.kernel.stock)
                 and (target.cpus > 1 or self.needs.number("cpus", 1) == 1))
+
+    def has_case(self, name: str) -> bool:
+        """A KUnit case goes by its function, and a shell check by that or by its description."""
+        pattern = {".c": r"KUNIT_CASE\w*\({0}\b", ".sh": r'^\s*check ("{0}"|"[^"]*"[\s\\]+{0}\s)'}
+        return self.path.suffix in pattern and bool(re.search(
+            pattern[self.path.suffix].format(re.escape(name)), self.path.read_text(), re.MULTILINE))
 
     def __str__(self) -> str:
         return str((self.path.parent if self.path.suffix == ".py" else self.path).relative_to(ROOT))

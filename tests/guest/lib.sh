@@ -8,6 +8,10 @@ check() {
 	local name=$1 log status
 
 	shift
+	case ${CASE:-} in
+	"" | "$name" | "$1") ;;
+	*) return 0 ;;
+	esac
 	log=$(mktemp)
 	# Not as a condition: that would switch -e off for all of COMMAND.
 	set +e
