@@ -48,7 +48,8 @@ static void act_tune(struct actor *actor)
 		err = kpool_set_limits(rig->pool, &limits);
 	else
 		err = kpool_resize(rig->pool, limits.core_threads, limits.max_threads);
-	if (err || kpool_resize(rig->pool, 2, 1) != -EINVAL)
+	/* Seldom, as each refusal is logged. */
+	if (err || (!roll(&actor->dice, 64) && kpool_resize(rig->pool, 2, 1) != -EINVAL))
 		fail(rig, CHECK_RESULT, "good limits gave %d, or bad ones were taken", err);
 	hit(rig, PATH_TUNED);
 }

@@ -47,6 +47,8 @@ void call_judge(struct rig *rig, struct actor *actor, enum job_kind kind, const 
 		hit(rig, PATH_ACCEPTED);
 		if (call->way >= WAY_SCHEDULE)
 			hit(rig, PATH_TIMER);
+		if (kind == JOB_ROAMER)
+			hit(rig, PATH_ROAMER_CAME);
 		fair = !before.closed;
 		break;
 	case KPOOL_MOVED:
@@ -132,8 +134,14 @@ unsigned int call_cancel(struct rig *rig, struct job *job, bool sync)
 
 	if (found & KPOOL_RUNNING)
 		hit(rig, PATH_CANCEL_RUNNING);
-	if (found & KPOOL_REMOVED)
+	if (!(found & KPOOL_REMOVED))
+		return found;
+	if (job->kind == JOB_ROAMER) {
+		hit(rig, PATH_ROAMER_RECALLED);
+		atomic_dec(&slot_of(&job->timer.task)->balance);
+	} else {
 		ledger_outcome(rig, job, PATH_CANCELLED);
+	}
 	return found;
 }
 

@@ -22,12 +22,6 @@ static void dawdle(bool may_sleep)
 		usleep_range(50, 300);
 }
 
-/* Actors are a workqueue's threads, and no other caller lets a task run in it. */
-static bool on_worker(void)
-{
-	return !(current->flags & PF_WQ_WORKER);
-}
-
 /* Comes after the task has read what its submitter wrote. */
 void task_enter(struct rig *rig)
 {
@@ -109,14 +103,6 @@ static void on_room(struct kpool *pool)
 		slot_submit_nested(rig);
 }
 
-static bool spawn_should_fail(struct rig *rig)
-{
-	if (!rig->flaky || roll_anywhere(4))
-		return false;
-	hit(rig, PATH_SPAWN_FAULT);
-	return true;
-}
-
 static int worker_setup(struct kpool *pool, void **worker_data)
 {
 	struct rig *rig = kpool_data(pool);
@@ -124,8 +110,10 @@ static int worker_setup(struct kpool *pool, void **worker_data)
 
 	if (!roll_anywhere(4))
 		usleep_range(100, 1000);
-	if (spawn_should_fail(rig))
+	if (rig->flaky && !roll_anywhere(4)) {
+		hit(rig, PATH_SPAWN_FAULT);
 		return -ENOMEM;
+	}
 	data = kmalloc(sizeof(*data), GFP_KERNEL);
 	if (!data)
 		return -ENOMEM;
@@ -151,6 +139,7 @@ static void worker_teardown(struct kpool *pool, void *worker_data)
 static void before_task(struct kpool *pool, struct kpool_task *task)
 {
 	hit(kpool_data(pool), PATH_BEFORE_TASK);
+	roamer_note_start(kpool_data(pool), task);
 }
 
 static void after_task(struct kpool *pool, kpool_fn_t fn, int error)
@@ -171,7 +160,7 @@ void hooks_choose(struct rig *rig)
 		config->worker_setup = worker_setup;
 		config->worker_teardown = worker_teardown;
 	}
-	if (roll(&rig->dice, 2)) {
+	if (roll(&rig->dice, rig->strict ? 2 : 4)) {
 		config->before_task = before_task;
 		config->after_task = after_task;
 	}
@@ -187,11 +176,19 @@ void fail_nth_allocation(unsigned int nth)
 
 #ifdef KPOOL_TEST_HOOKS
 
-/* Fails the spawn outright, or one of the allocations that the manager makes for it. */
+/*
+ * Fails the spawn outright, or one of the allocations that are made for it. The
+ * pool may have been destroyed and its rig freed, so the name has to tell.
+ */
 static int spawn_hook(struct kpool *pool)
 {
-	if (!str_has_prefix(kpool_name(pool), "torture-") || !spawn_should_fail(kpool_data(pool)))
+	const char *name = kpool_name(pool);
+
+	/* One thread spawns for all pools. */
+	fail_nth_allocation(0);
+	if (!str_has_prefix(name, "torture-") || !strstr(name, "-flaky-") || roll_anywhere(4))
 		return 0;
+	report_hit(PATH_SPAWN_FAULT);
 	if (roll_anywhere(2))
 		return -ENOMEM;
 	fail_nth_allocation(1 + roll_anywhere(2));

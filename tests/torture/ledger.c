@@ -6,6 +6,8 @@
 void ledger_outcome(struct rig *rig, struct job *job, enum torture_path outcome)
 {
 	hit(rig, outcome);
+	if (job->kind == JOB_ROAMER)
+		hit(rig, PATH_ROAMER_ENDED);
 	if (job->kind == JOB_TICKET)
 		ticket_close(job->ticket, outcome, outcome == PATH_TIMER_DROPPED);
 	else
@@ -49,7 +51,9 @@ void ledger_check_counters(struct rig *rig)
 	compare(rig, "blocked_submitters", stats.blocked_submitters, 0);
 	compare(rig, "submitted", stats.counters.submitted,
 		hits(rig, PATH_ACCEPTED) + hits(rig, PATH_PERIOD));
-	compare(rig, "cancelled", stats.counters.cancelled, hits(rig, PATH_CANCELLED));
+	/* Whoever cancels a roamer cannot tell from which pool. Its slot has that in balance. */
+	compare(rig, "cancelled", stats.counters.cancelled, hits(rig, PATH_CANCELLED) +
+		hits(rig, PATH_ROAMER_CAME) - hits(rig, PATH_ROAMER_ENDED));
 	compare(rig, "returned", stats.counters.returned, hits(rig, PATH_RETURNED));
 	compare(rig, "dropped", stats.counters.dropped, hits(rig, PATH_DISCARDED) +
 		hits(rig, PATH_EVICTED) + hits(rig, PATH_TIMER_DROPPED));

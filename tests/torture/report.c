@@ -35,6 +35,9 @@ static const char *const path_names[NR_PATHS] = {
 	[PATH_OWN_WAIT]		= "waits from a task for itself",
 	[PATH_TOLD_TO_STOP]	= "tasks told to stop",
 	[PATH_NESTED]		= "submits from callbacks",
+	[PATH_ROAMER_CAME]	= "roamers accepted",
+	[PATH_ROAMER_ENDED]	= "roamers with an outcome in their pool",
+	[PATH_ROAMER_RECALLED]	= "roamers cancelled from any pool",
 	[PATH_BATCH]		= "batches",
 	[PATH_TIMER]		= "timers",
 	[PATH_MOVED]		= "timers moved",
@@ -166,6 +169,14 @@ static u64 total(enum torture_path path)
 	count = totals[path];
 	mutex_unlock(&report_mutex);
 	return count;
+}
+
+/* For a caller that has no rig. Sleeps. */
+void report_hit(enum torture_path path)
+{
+	mutex_lock(&report_mutex);
+	totals[path]++;
+	mutex_unlock(&report_mutex);
 }
 
 u64 report_tasks(void)

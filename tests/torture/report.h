@@ -31,6 +31,9 @@ enum torture_path {
 	PATH_OWN_WAIT,
 	PATH_TOLD_TO_STOP,
 	PATH_NESTED,
+	PATH_ROAMER_CAME,
+	PATH_ROAMER_ENDED,
+	PATH_ROAMER_RECALLED,
 	PATH_BATCH,
 	PATH_TIMER,
 	PATH_MOVED,
@@ -93,6 +96,7 @@ bool any_failed(void);
 void report_expect_failures(bool expect);
 unsigned long hits(struct rig *rig, enum torture_path path);
 void report_add(struct rig *rig);
+void report_hit(enum torture_path path);
 u64 report_tasks(void);
 __printf(1, 2) void report_line(const char *format, ...);
 void report_finish(unsigned int seeds);

@@ -16,6 +16,7 @@ void rig_random_limits(struct rig *rig, struct rnd_state *dice, struct kpool_lim
 	};
 	static const unsigned int keep_alives[] = { 1, 1, 8, 60000 };
 
+	*limits = (struct kpool_limits){};
 	/* Small pools reach their limits most often. */
 	limits->max_threads = 1 + roll(dice, roll(dice, 2) ? 3 : MOST_THREADS);
 	if (rig->config.ordered)
@@ -65,7 +66,7 @@ static void rig_configure(struct rig *rig, unsigned int lane)
 	hooks_choose(rig);
 
 	/* torture.sh leaves some pools alone, since even a read can wake a worker. */
-	snprintf(rig->name, sizeof(rig->name), "torture-%u-%s", lane,
+	snprintf(rig->name, sizeof(rig->name), "torture-%u-%s%s", lane, rig->flaky ? "flaky-" : "",
 		 !config->fixed_limits || !roll(dice, 3) ? "open" : "alone");
 }
 

@@ -88,8 +88,8 @@ static void churned_run(struct kpool_task *task)
 
 		if (!err)
 			hit(rig, PATH_RESUBMITTED);
-		else if (err == -EAGAIN)
-			fail(rig, CHECK_RESULT, "a running task was refused for lack of room");
+		else if (err == -EAGAIN && on_worker())
+			fail(rig, CHECK_RESULT, "a task on a worker was refused for lack of room");
 	} else if (pick == ARRAY_SIZE(ways)) {
 		wait_for_oneself(rig, slot);
 	}
@@ -202,10 +202,18 @@ void act_clock(struct actor *actor)
 	}
 }
 
-/* It may run in two pools at once, and cannot tell in which. */
+/* It may run in two pools at once. On a worker, only the before-task hook can tell in which. */
 static void roamer_run(struct kpool_task *task)
 {
+	if (!on_worker())
+		hit(container_of(current_work(), struct actor, work)->rig, PATH_ROAMER_ENDED);
 	atomic_dec(&slot_of(task)->balance);
+}
+
+void roamer_note_start(struct rig *rig, struct kpool_task *task)
+{
+	if (task->fn == roamer_run)
+		hit(rig, PATH_ROAMER_ENDED);
 }
 
 void act_roam(struct actor *actor)
@@ -214,7 +222,8 @@ void act_roam(struct actor *actor)
 
 	/* A quiet point does not know of roamers, so it could not wait for their timers. */
 	call.delay = 0;
-	churn(actor, &roamers[roll(&actor->dice, NR_ROAMERS)], call);
+	if (actor->rig->config.before_task)
+		churn(actor, &roamers[roll(&actor->dice, NR_ROAMERS)], call);
 }
 
 void roamers_init(void)

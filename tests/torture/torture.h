@@ -119,7 +119,7 @@ struct actor {
 struct rig {
 	struct kpool *pool;		/* I */
 	struct kpool_config config;	/* I */
-	char name[32];			/* I */
+	char name[40];			/* I */
 	bool strict;			/* I: no forced submit and no change of limits */
 	bool flood;			/* I: strict, unbounded, and mostly batches */
 	bool flaky;			/* I: workers fail to start */
@@ -179,6 +179,12 @@ static inline struct slot *slot_of(struct kpool_task *task)
 static inline bool actor_may_sleep(const struct actor *actor)
 {
 	return actor->context == PATH_THREAD;
+}
+
+/* Actors are a workqueue's threads, and no other caller lets a task run in it. */
+static inline bool on_worker(void)
+{
+	return !(current->flags & PF_WQ_WORKER);
 }
 
 /* 0 to @sides - 1. */
@@ -254,6 +260,7 @@ void act_group(struct actor *actor);
 void slots_init(struct rig *rig);
 void roamers_init(void);
 void roamers_check(void);
+void roamer_note_start(struct rig *rig, struct kpool_task *task);
 void slot_submit_nested(struct rig *rig);
 void slot_check_seen(struct slot *slot, struct actor *actor);
 void clock_stop(struct actor *actor, bool sync);
