@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Who calls a pool: two threads, a softirq and a hard interrupt, each making random calls. */
-#include <linux/cpumask.h>
 #include <linux/delay.h>
 #include <linux/sched.h>
 
-#include "compat.h"
+#include "lib/compat.h"
 #include "torture.h"
 
 #define ACTS_PER_INTERRUPT	6
@@ -26,55 +25,13 @@ static void act_look(struct actor *actor)
 
 static void act_renew(struct actor *actor)
 {
-	struct rig *rig = actor->rig;
-	int err = kpool_renew_workers(rig->pool);
-
-	if (!err)
-		hit(rig, PATH_RENEWAL);
-	else if (rig->config.worker_setup ? !READ_ONCE(rig->closing) : err != -EINVAL)
-		fail(rig, CHECK_RESULT, "kpool_renew_workers() gave %d", err);
-	if (kpool_prestart(rig->pool) > rig->thread_bound)
-		fail(rig, CHECK_THREAD_BOUND, "kpool_prestart() added too many threads");
-}
-
-static void act_tune(struct actor *actor)
-{
-	struct rig *rig = actor->rig;
-	struct kpool_limits limits;
-	int err;
-
-	rig_random_limits(rig, &actor->dice, &limits);
-	if (roll(&actor->dice, 2))
-		err = kpool_set_limits(rig->pool, &limits);
-	else
-		err = kpool_resize(rig->pool, limits.core_threads, limits.max_threads);
-	/* Seldom, as each refusal is logged. */
-	if (err || (!roll(&actor->dice, 64) && kpool_resize(rig->pool, 2, 1) != -EINVAL))
-		fail(rig, CHECK_RESULT, "good limits gave %d, or bad ones were taken", err);
-	hit(rig, PATH_TUNED);
-}
-
-static void act_place(struct actor *actor)
-{
-	struct rig *rig = actor->rig;
-	unsigned int cpu = roll(&actor->dice, nr_cpu_ids);
-	int err = kpool_set_nice(rig->pool, (int)roll(&actor->dice, 7) - 3);
-
-	if (err != (rig->config.sched_fifo ? -EINVAL : 0))
-		fail(rig, CHECK_RESULT, "kpool_set_nice() gave %d", err);
-	/* One CPU may be refused, for it may be offline. */
-	if ((roll(&actor->dice, 2) || kpool_set_cpumask(rig->pool, cpumask_of(cpu))) &&
-	    kpool_set_cpumask(rig->pool, cpu_possible_mask))
-		fail(rig, CHECK_RESULT, "a mask of all CPUs was refused");
-	hit(rig, PATH_PLACED);
+	setters_renew(actor->rig, actor->rig->pool);
 }
 
 static void act_wait_for_shared_group(struct actor *actor)
 {
-	int err = kpool_group_wait(&actor->rig->group, roll(&actor->dice, 2));
-
-	if (err && err != -ETIMEDOUT)
-		fail(actor->rig, CHECK_RESULT, "kpool_group_wait() gave %d", err);
+	wait_for_group(actor->rig, &actor->rig->group, roll(&actor->dice, 2),
+		       wait_random_state(&actor->dice));
 }
 
 static const struct act {
@@ -85,6 +42,7 @@ static const struct act {
 } acts[] = {
 	{ act_ticket,			300 },
 	{ act_batch,			60 },
+	{ act_tenant,			80 },
 	{ act_churn,			200,	.lifts_bounds = true },
 	{ act_steady,			80,	.lifts_bounds = true },
 	{ act_recall,			40 },
@@ -95,10 +53,22 @@ static const struct act {
 	{ act_renew,			4 },
 	{ act_group,			12,	.sleeps = true },
 	{ act_flush,			8,	.sleeps = true },
+	{ act_drain,			2,	.sleeps = true },
 	{ act_wait_for_shared_group,	2,	.sleeps = true },
-	{ act_tune,			6,	.sleeps = true, .lifts_bounds = true },
-	{ act_place,			1,	.sleeps = true },
+	{ act_set,			12,	.sleeps = true },
 };
+
+/* Some acts of a thread meet a signal. No setter does, since opening a file may be killable. */
+static void perform(struct actor *actor, void (*fn)(struct actor *actor))
+{
+	bool signalled = actor_may_sleep(actor) && fn != act_set && !roll(&actor->dice, 8);
+
+	if (signalled)
+		signal_begin(&actor->signaller, &actor->dice);
+	fn(actor);
+	if (signalled)
+		signal_end(actor->rig, &actor->signaller);
+}
 
 static void act(struct actor *actor)
 {
@@ -110,6 +80,10 @@ static void act(struct actor *actor)
 		act_batch(actor);
 		return;
 	}
+	if (actor->rig->packed && roll(&actor->dice, 32)) {
+		perform(actor, act_tenant);
+		return;
+	}
 
 	for (choice = acts; choice < acts + ARRAY_SIZE(acts); choice++)
 		total += choice->weight;
@@ -119,7 +93,7 @@ static void act(struct actor *actor)
 			pick -= choice->weight;
 	} while ((choice->sleeps && !actor_may_sleep(actor)) ||
 		 (choice->lifts_bounds && actor->rig->strict));
-	choice->fn(actor);
+	perform(actor, choice->fn);
 }
 
 static void actor_thread(struct work_struct *work)
@@ -128,6 +102,8 @@ static void actor_thread(struct work_struct *work)
 
 	do {
 		act(actor);
+		if (!actor->id)
+			setters_race_hotplug(actor);
 		cond_resched();
 		/* Nothing blocks any more, and the workers need the time. */
 		if (READ_ONCE(actor->rig->closed))
@@ -167,6 +143,7 @@ void actors_init(struct rig *rig)
 		prandom_seed_state(&actor->dice, prandom_u32_state(&rig->dice));
 		for (i = 0; i < NR_TICKETS; i++)
 			actor->tickets[i].actor = actor;
+		chain_init(actor);
 
 		if (id < NR_THREAD_ACTORS) {
 			actor->context = PATH_THREAD;

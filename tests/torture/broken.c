@@ -5,7 +5,7 @@
  * wrappers only pass the call on.
  */
 #include <linux/delay.h>
-#include <linux/sched.h>
+#include <linux/sched/signal.h>
 
 #include "torture.h"
 
@@ -23,6 +23,24 @@ enum flaw {
 	SKIPS_FLUSH,
 	SKIPS_SYNC,
 	HURRIES,
+	HAS_EXTRA_PLACE,
+	FORCES_FROM_CALLER_RUN,
+	FORCES_FROM_DROP,
+	REFUSES_RUNNING,
+	CALLER_RUNS_RUNNING,
+	DROPS_RUNNING,
+	DIES_IN_PLAIN_WAIT,
+	WAKES_FOR_ANY_SIGNAL,
+	IGNORES_SIGNALS,
+	EATS_SIGNALS,
+	DISOWNS_ON_SIGNAL,
+	CANCELS_ONLY_NAMED,
+	FLUSHES_ONLY_NAMED,
+	DRAINS_ONCE,
+	HIDES_TIMERS,
+	SKIPS_NICE,
+	SKIPS_CPUMASK,
+	UNFIXES_LIMITS,
 };
 
 const struct variant variants[] = {
@@ -33,12 +51,31 @@ const struct variant variants[] = {
 	[REORDERS]	= { "reorders an ordered queue", CHECK_ORDER },
 	[OVERFILLS]	= { "queues past its capacity", CHECK_QUEUE_BOUND },
 	[OVERGROWS]	= { "grows past its maximum", CHECK_THREAD_BOUND },
-	[OVERSLEEPS]	= { "leaves a worker asleep until the next submit", CHECK_PROGRESS },
-	[FORGETS_ROOM]	= { "forgets every other room callback", CHECK_ROOM },
+	[OVERSLEEPS]	= { "leaves a worker asleep until the next submit", CHECK_PROGRESS, true },
+	[FORGETS_ROOM]	= { "forgets every other room callback", CHECK_ROOM, true },
 	[MISCOUNTS]	= { "counts a submit that nobody made", CHECK_COUNTERS },
 	[SKIPS_FLUSH]	= { "does not wait in a flush", CHECK_FLUSH },
 	[SKIPS_SYNC]	= { "does not wait in a synchronous cancel", CHECK_CANCEL },
 	[HURRIES]	= { "fires timers early", CHECK_EARLY },
+
+	[HAS_EXTRA_PLACE]	= { "has one place too many", CHECK_PLACES },
+	[FORCES_FROM_CALLER_RUN] = { "forces a resubmit from a caller-run", CHECK_PLACES },
+	[FORCES_FROM_DROP]	= { "forces a resubmit from a drop", CHECK_PLACES },
+	[REFUSES_RUNNING]	= { "refuses a resubmit from a worker", CHECK_PLACES },
+	[CALLER_RUNS_RUNNING]	= { "caller-runs a running task", CHECK_BUSY_TASK },
+	[DROPS_RUNNING]		= { "drops a running task", CHECK_BUSY_TASK },
+	[DIES_IN_PLAIN_WAIT]	= { "ends a plain wait for a fatal signal", CHECK_SIGNAL },
+	[WAKES_FOR_ANY_SIGNAL]	= { "ends a killable wait for any signal", CHECK_SIGNAL },
+	[IGNORES_SIGNALS]	= { "ends no wait for a signal", CHECK_SIGNAL, true },
+	[EATS_SIGNALS]		= { "uses up a waiter's signal", CHECK_SIGNAL },
+	[DISOWNS_ON_SIGNAL]	= { "gives -EINTR for a task that it took", CHECK_OUTCOME },
+	[CANCELS_ONLY_NAMED]	= { "cancels only where it is told to look", CHECK_CANCEL },
+	[FLUSHES_ONLY_NAMED]	= { "flushes only where it is told to look", CHECK_FLUSH },
+	[DRAINS_ONCE]		= { "only flushes in a drain", CHECK_DRAIN },
+	[HIDES_TIMERS]		= { "calls no timer pending until it is due", CHECK_PENDING },
+	[SKIPS_NICE]		= { "forgets every other nice value", CHECK_SETTING },
+	[SKIPS_CPUMASK]		= { "forgets every other CPU mask", CHECK_SETTING },
+	[UNFIXES_LIMITS]	= { "lets sysfs change fixed limits", CHECK_SETTING },
 };
 
 const unsigned int nr_variants = ARRAY_SIZE(variants);
@@ -99,6 +136,11 @@ struct kpool *variant_create(struct rig *rig)
 	}
 	if (has(OVERGROWS) && !config.ordered && rig->strict)
 		config.max_threads++;
+	if (has(HAS_EXTRA_PLACE) && rig_places(rig))
+		config.queue_capacity = rig_places(rig) - config.max_threads + 1;
+	/* Probes would wait in vain if the limits of their pool changed. */
+	if (has(UNFIXES_LIMITS) && config.freezable)
+		config.fixed_limits = false;
 	if (has(OVERSLEEPS))
 		config.before_task = oversleep;
 	if (has(FORGETS_ROOM) && config.on_room)
@@ -127,6 +169,31 @@ static bool break_steady(struct rig *rig, struct slot *slot, int *result)
 	return has(MERGES) && READ_ONCE(slot->runner);
 }
 
+/* The same for a tenant. Its own run, caller-run or drop is where @runner is current. */
+static bool break_tenant(struct rig *rig, struct slot *slot, int *result)
+{
+	struct task_struct *runner = READ_ONCE(slot->runner);
+	struct kpool_task *task = &slot->job.timer.task;
+	enum kpool_reject policy = rig->config.reject;
+	bool own = runner == current && in_task();
+
+	*result = 0;
+	if (!runner || rig->config.on_reject)
+		return false;
+	if (own && !on_worker() &&
+	    has(policy == KPOOL_REJECT_CALLER_RUNS ? FORCES_FROM_CALLER_RUN : FORCES_FROM_DROP))
+		*result = kpool_submit_force(rig->pool, task);
+	else if (has(REFUSES_RUNNING) && own)
+		*result = -EAGAIN;
+	else if (has(CALLER_RUNS_RUNNING) && !own && in_task() && !on_worker() && preemptible())
+		task->fn(task);
+	else if (has(DROPS_RUNNING) && !own && preemptible())
+		rig->config.on_drop(rig->pool, task, KPOOL_DROP_DISCARDED, false);
+	else
+		return false;
+	return true;
+}
+
 int variant_submit(struct rig *rig, struct job *job, bool force)
 {
 	struct kpool_task *task = &job->timer.task;
@@ -134,6 +201,8 @@ int variant_submit(struct rig *rig, struct job *job, bool force)
 
 	if (unlikely(selected)) {
 		if (job->kind == JOB_STEADY && break_steady(rig, slot_of(task), &result))
+			return result;
+		if (job->kind == JOB_TENANT && break_tenant(rig, slot_of(task), &result))
 			return result;
 		if (has(LOSES) && job->kind == JOB_TICKET && READ_ONCE(rig->closing))
 			return 0;
@@ -147,14 +216,79 @@ int variant_schedule(struct rig *rig, struct job *job, ktime_t delay)
 	return kpool_schedule(rig->pool, &job->timer, has(HURRIES) ? 0 : delay);
 }
 
-unsigned int variant_cancel_sync(struct rig *rig, struct job *job)
+unsigned int variant_wait_state(unsigned int state)
 {
-	if (has(SKIPS_SYNC))
-		return kpool_cancel(rig->pool, &job->timer.task);
-	return kpool_cancel_sync(rig->pool, &job->timer.task);
+	if (has(DIES_IN_PLAIN_WAIT) && state == PLAIN_WAIT)
+		return TASK_KILLABLE;
+	if (has(WAKES_FOR_ANY_SIGNAL) && state == TASK_KILLABLE)
+		return TASK_INTERRUPTIBLE;
+	return has(IGNORES_SIGNALS) ? PLAIN_WAIT : state;
+}
+
+void variant_after_wait(void)
+{
+	if (has(EATS_SIGNALS))
+		flush_signals(current);
+}
+
+int variant_submit_wait(struct rig *rig, struct job *job, const struct call *call)
+{
+	unsigned int state = variant_wait_state(call->state);
+	struct kpool_task *task = &job->timer.task;
+	bool tenant = job->kind == JOB_TENANT;
+	int err;
+
+	if (state == PLAIN_WAIT)
+		return call->group ? kpool_group_submit_wait(call->group, task, call->timeout) :
+				     kpool_submit_wait(rig->pool, task, call->timeout);
+
+	err = call->group ? kpool_group_submit_wait_state(call->group, task, call->timeout, state) :
+			    kpool_submit_wait_state(rig->pool, task, call->timeout, state);
+	if (has(DISOWNS_ON_SIGNAL) && tenant && !err && signal_pending_state(state, current))
+		return -EINTR;
+	return err;
+}
+
+unsigned int variant_cancel(struct rig *rig, struct kpool *named, struct job *job, bool sync)
+{
+	/* Only tickets, since a periodic task that nobody can stop would hold its rig up. */
+	if (has(CANCELS_ONLY_NAMED) && named != rig->pool && job->kind == JOB_TICKET)
+		return 0;
+	if (sync && !has(SKIPS_SYNC))
+		return kpool_cancel_sync(named, &job->timer.task);
+	return kpool_cancel(named, &job->timer.task);
+}
+
+int variant_flush_task(struct rig *rig, struct kpool *named, struct job *job)
+{
+	if (has(FLUSHES_ONLY_NAMED) && named != rig->pool)
+		return 0;
+	return kpool_flush_task(named, &job->timer.task);
 }
 
 int variant_flush(struct rig *rig)
 {
 	return has(SKIPS_FLUSH) ? 0 : kpool_flush(rig->pool);
+}
+
+int variant_drain(struct rig *rig)
+{
+	return has(DRAINS_ONCE) ? kpool_flush(rig->pool) : kpool_drain(rig->pool);
+}
+
+bool variant_pending(struct job *job)
+{
+	if (has(HIDES_TIMERS) && kpool_timer_remaining(NULL, &job->timer))
+		return false;
+	return kpool_task_pending(&job->timer.task);
+}
+
+int variant_set_nice(struct kpool *pool, int nice)
+{
+	return has(SKIPS_NICE) && roll_anywhere(2) ? 0 : kpool_set_nice(pool, nice);
+}
+
+int variant_set_cpumask(struct kpool *pool, const struct cpumask *mask)
+{
+	return has(SKIPS_CPUMASK) && roll_anywhere(2) ? 0 : kpool_set_cpumask(pool, mask);
 }

@@ -22,6 +22,7 @@ struct call call_random(struct actor *actor)
 	} else if (pick >= 7 && actor_may_sleep(actor)) {
 		call.way = WAY_WAIT;
 		call.timeout = timeouts[roll(dice, ARRAY_SIZE(timeouts))];
+		call.state = wait_random_state(dice);
 	}
 	return call;
 }
@@ -39,7 +40,9 @@ struct before call_begin(struct rig *rig)
 void call_judge(struct rig *rig, struct actor *actor, enum job_kind kind, const struct call *call,
 		struct before before, int result)
 {
-	bool shared = kind == JOB_STEADY || kind == JOB_CHURNED || kind == JOB_ROAMER;
+	bool cancelled = kind == JOB_CHURNED || kind == JOB_ROAMER || kind == JOB_TENANT;
+	bool shared = cancelled || kind == JOB_STEADY;
+	long timeout = call->inside ? 0 : call->timeout;
 	bool fair;
 
 	switch (result) {
@@ -60,9 +63,12 @@ void call_judge(struct rig *rig, struct actor *actor, enum job_kind kind, const 
 		hit(rig, result == -EAGAIN ? PATH_FULL : PATH_TIMED_OUT);
 		if (actor && rig->config.on_room)
 			actor->rooms_owed = before.rooms + 1;
-		fair = call->way < WAY_FORCE && !before.closed &&
-		       call->timeout != MAX_SCHEDULE_TIMEOUT &&
-		       (result == -EAGAIN || call->timeout);
+		fair = call->way < WAY_FORCE && !before.closed && timeout != MAX_SCHEDULE_TIMEOUT &&
+		       (result == -EAGAIN || timeout);
+		break;
+	case -EINTR:
+		wait_judge_interrupted(rig, call->state);
+		fair = call->way == WAY_WAIT;
 		break;
 	case -EALREADY:
 		hit(rig, PATH_ALREADY);
@@ -74,7 +80,7 @@ void call_judge(struct rig *rig, struct actor *actor, enum job_kind kind, const 
 		break;
 	case -ECANCELED:
 		hit(rig, PATH_CANCELLING);
-		fair = kind == JOB_CHURNED || kind == JOB_ROAMER || call->group == &rig->group;
+		fair = cancelled || call->group == &rig->group;
 		break;
 	case -ESHUTDOWN:
 		hit(rig, PATH_SHUT_DOWN);
@@ -98,8 +104,7 @@ static int call_make(struct rig *rig, struct job *job, const struct call *call)
 		return group ? kpool_group_submit(group, &timer->task) :
 			       variant_submit(rig, job, false);
 	case WAY_WAIT:
-		return group ? kpool_group_submit_wait(group, &timer->task, call->timeout) :
-			       kpool_submit_wait(rig->pool, &timer->task, call->timeout);
+		return variant_submit_wait(rig, job, call);
 	case WAY_FORCE:
 		return variant_submit(rig, job, true);
 	case WAY_SCHEDULE:
@@ -123,14 +128,22 @@ int call_submit(struct rig *rig, struct actor *actor, struct job *job, const str
 
 	call_judge(rig, actor, kind, call, before, result);
 	if (!result && kind != JOB_TICKET)
-		atomic_inc(&container_of(job, struct slot, job)->balance);
+		ledger_accept(job);
 	return result;
+}
+
+/* For the calls that have to find a task whichever pool they are given. */
+struct kpool *call_name_pool(struct rig *rig)
+{
+	if (roll_anywhere(2))
+		return rig->pool;
+	hit(rig, PATH_MISNAMED);
+	return roll_anywhere(2) ? bystander : NULL;
 }
 
 unsigned int call_cancel(struct rig *rig, struct job *job, bool sync)
 {
-	unsigned int found = sync ? variant_cancel_sync(rig, job) :
-				    kpool_cancel(rig->pool, &job->timer.task);
+	unsigned int found = variant_cancel(rig, call_name_pool(rig), job, sync);
 
 	if (found & KPOOL_RUNNING)
 		hit(rig, PATH_CANCEL_RUNNING);
@@ -147,7 +160,7 @@ unsigned int call_cancel(struct rig *rig, struct job *job, bool sync)
 
 void call_flush_task(struct rig *rig, struct job *job)
 {
-	int err = kpool_flush_task(rig->pool, &job->timer.task);
+	int err = variant_flush_task(rig, call_name_pool(rig), job);
 
 	if (err)
 		fail(rig, CHECK_RESULT, "kpool_flush_task() gave %d", err);

@@ -4,7 +4,7 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
-#include "test_hooks.h"
+#include "threads/test_hooks.h"
 #include "torture.h"
 
 struct worker_data {
@@ -12,7 +12,7 @@ struct worker_data {
 };
 
 /* Widens whatever race the caller is in. */
-static void dawdle(bool may_sleep)
+void dawdle(bool may_sleep)
 {
 	unsigned int pick = roll_anywhere(256);
 
@@ -78,6 +78,10 @@ static void on_drop(struct kpool *pool, struct kpool_task *task, enum kpool_drop
 	if (job->kind == JOB_STEADY || (reason == KPOOL_DROP_SHUTDOWN && !READ_ONCE(rig->closing)))
 		fail(rig, CHECK_RESULT, "a job of kind %d was dropped for reason %d", job->kind,
 		     reason);
+	if (IS_ENABLED(CONFIG_PREEMPT_RT) && !preemptible())
+		fail(rig, CHECK_RESULT, "a drop came where its task could not be freed");
+	if (job->kind != JOB_TICKET)
+		slot_dropped(slot_of(task), may_sleep);
 	ledger_outcome(rig, job, outcomes[reason]);
 	dawdle(may_sleep);
 	if (!roll_anywhere(8))
@@ -108,6 +112,7 @@ static int worker_setup(struct kpool *pool, void **worker_data)
 	struct rig *rig = kpool_data(pool);
 	struct worker_data *data;
 
+	setters_in_set_up(rig, pool);
 	if (!roll_anywhere(4))
 		usleep_range(100, 1000);
 	if (rig->flaky && !roll_anywhere(4)) {

@@ -2,14 +2,29 @@
 /* Recording outcomes, and auditing a rig's ledger against itself and the pool's counters. */
 #include "torture.h"
 
+/* A slot's submit has returned 0. */
+void ledger_accept(struct job *job)
+{
+	if (job->kind == JOB_TENANT)
+		tenant_note(job, TENANT_ACCEPTED);
+	atomic_inc(&container_of(job, struct slot, job)->balance);
+}
+
 /* Every outcome but a run. */
 void ledger_outcome(struct rig *rig, struct job *job, enum torture_path outcome)
 {
+	/* Elsewhere kfree() is as legal in a hard interrupt, but lockdep may judge it as on RT. */
+	bool may_free = outcome == PATH_TIMER_DROPPED ||
+			((outcome == PATH_DISCARDED || outcome == PATH_EVICTED) &&
+			 (IS_ENABLED(CONFIG_PREEMPT_RT) || !in_hardirq()));
+
 	hit(rig, outcome);
 	if (job->kind == JOB_ROAMER)
 		hit(rig, PATH_ROAMER_ENDED);
+	if (job->kind == JOB_TENANT)
+		tenant_note(job, TENANT_OTHER_OUTCOME);
 	if (job->kind == JOB_TICKET)
-		ticket_close(job->ticket, outcome, outcome == PATH_TIMER_DROPPED);
+		ticket_close(job->ticket, outcome, may_free);
 	else
 		atomic_dec(&container_of(job, struct slot, job)->balance);
 }
@@ -61,28 +76,33 @@ void ledger_check_counters(struct rig *rig)
 		compare(rig, "completed", stats.counters.completed, hits(rig, PATH_AFTER_TASK));
 }
 
+static unsigned int slot_open(struct slot *slot, unsigned int *surplus)
+{
+	int balance = atomic_read(&slot->balance);
+
+	*surplus += max(-balance, 0);
+	return max(balance, 0);
+}
+
 /* How many submits await an outcome. Any with too many outcomes go into @surplus. */
 static unsigned int count_open(struct rig *rig, unsigned int *surplus)
 {
-	struct slot *slots[NR_STEADY + NR_CHURNED + NR_ACTORS];
-	unsigned int open = 0, count = 0, i, id;
-
-	for (i = 0; i < NR_STEADY; i++)
-		slots[count++] = &rig->steady[i];
-	for (i = 0; i < NR_CHURNED; i++)
-		slots[count++] = &rig->churned[i];
-	for (id = 0; id < NR_ACTORS; id++) {
-		slots[count++] = &rig->actors[id].clock;
-		for (i = 0; i < NR_TICKETS; i++)
-			open += ticket_is_open(&rig->actors[id].tickets[i]);
-	}
+	unsigned int open = 0, i;
+	struct actor *actor;
 
 	*surplus = 0;
-	for (i = 0; i < count; i++) {
-		int balance = atomic_read(&slots[i]->balance);
-
-		open += max(balance, 0);
-		*surplus += max(-balance, 0);
+	for (i = 0; i < NR_STEADY; i++)
+		open += slot_open(&rig->steady[i], surplus);
+	for (i = 0; i < NR_CHURNED; i++)
+		open += slot_open(&rig->churned[i], surplus);
+	for (i = 0; i < NR_TENANTS; i++)
+		open += slot_open(&rig->tenants[i].slot, surplus);
+	for (actor = rig->actors; actor < rig->actors + NR_ACTORS; actor++) {
+		open += slot_open(&actor->clock, surplus);
+		for (i = 0; i < NR_LINKS; i++)
+			open += slot_open(&actor->chain.links[i].slot, surplus);
+		for (i = 0; i < NR_TICKETS; i++)
+			open += ticket_is_open(&actor->tickets[i]);
 	}
 	return open;
 }

@@ -45,6 +45,7 @@ struct lane {
 };
 
 struct workqueue_struct *actor_queue;
+struct kpool *bystander;
 static struct task_struct *director;
 static struct lane lanes[NR_LANES];
 static bool lanes_stop;			/* the director writes it */
@@ -67,10 +68,12 @@ u32 roll_anywhere(u32 sides)
 static int lane_main(void *arg)
 {
 	struct lane *lane = arg;
+	bool unused;
 
+	/* However slow the machine, a seed ends with a pool that had traffic. */
 	do {
-		rig_run(lane - lanes, prandom_u32_state(&lane->dice), &lane->pulse);
-	} while (!READ_ONCE(lanes_stop));
+		unused = rig_run(lane - lanes, prandom_u32_state(&lane->dice), &lane->pulse);
+	} while (!READ_ONCE(lanes_stop) || (unused && !any_failed()));
 	complete(&lane->done);
 	return 0;
 }
@@ -151,8 +154,7 @@ static bool catch_variant(const struct variant *variant)
 {
 	bool caught;
 
-	patience_ms = variant->caught_by == CHECK_PROGRESS || variant->caught_by == CHECK_ROOM ?
-		      VARIANT_PATIENCE_MS : PATIENCE_MS;
+	patience_ms = variant->hangs ? VARIANT_PATIENCE_MS : PATIENCE_MS;
 	report_expect_failures(true);
 	variant_select(variant);
 	if (!run_seed(seed, VARIANT_SECONDS, variant))
@@ -215,6 +217,9 @@ static void hold_freezer_key(bool hold)
 
 static int __init torture_init(void)
 {
+	struct kpool_config config = { KPOOL_PRESET_CACHED(1) };
+	int err;
+
 	if (!seeds || !duration) {
 		pr_err("seeds and duration must be at least 1\n");
 		return -EINVAL;
@@ -222,16 +227,27 @@ static int __init torture_init(void)
 	actor_queue = alloc_workqueue("torture_actors", WQ_UNBOUND, 0);
 	if (!actor_queue)
 		return -ENOMEM;
+	bystander = kpool_create("bystander", &config);
+	err = PTR_ERR_OR_ZERO(bystander) ?: hotplug_init();
+	if (err)
+		goto destroy;
 	director = kthread_create(director_main, NULL, "torture");
 	if (IS_ERR(director)) {
-		destroy_workqueue(actor_queue);
-		return PTR_ERR(director);
+		err = PTR_ERR(director);
+		goto leave_hotplug;
 	}
 	report_init();
 	hooks_install();
 	hold_freezer_key(true);
 	wake_up_process(get_task_struct(director));
 	return 0;
+
+leave_hotplug:
+	hotplug_exit();
+destroy:
+	kpool_destroy(bystander);
+	destroy_workqueue(actor_queue);
+	return err;
 }
 
 static void __exit torture_exit(void)
@@ -240,6 +256,8 @@ static void __exit torture_exit(void)
 	put_task_struct(director);
 	hold_freezer_key(false);
 	hooks_remove();
+	hotplug_exit();
+	kpool_destroy(bystander);
 	destroy_workqueue(actor_queue);
 	report_exit();
 }

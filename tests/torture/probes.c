@@ -6,9 +6,11 @@
 #include "torture.h"
 
 #define NR_LONE_TASKS	4
+#define NR_SIGNALS	2
+#define SHORT_TIMEOUT	2	/* jiffies; a signal comes well before */
 
-/* Enough to fill any bounded pool, with one to be refused and one to wait. */
-#define NR_PROBES	(MOST_THREADS + MOST_CAPACITY + 2)
+/* Enough to fill any bounded pool, with some to meet signals, one to be refused and one to wait. */
+#define NR_PROBES	(MOST_THREADS + MOST_CAPACITY + NR_SIGNALS + 2)
 
 struct probe_task {
 	struct slot slot;
@@ -18,6 +20,9 @@ struct probe_task {
 /* All but the atomics and completions belong to the rig's thread. */
 struct probe {
 	struct rig *rig;
+	struct task_struct *thread;	/* I: the rig's */
+	unsigned int epoch;		/* I: of CPU hotplug */
+	struct kpool_group group;	/* has the first task of a full pool */
 	struct completion gate;		/* holds each task that starts */
 	atomic_t started;
 	struct work_struct sleeper;
@@ -31,8 +36,11 @@ static void probe_run(struct kpool_task *task)
 	struct probe *probe = self->probe;
 
 	hit(probe->rig, PATH_RAN);
-	atomic_inc(&probe->started);
-	wait_for_completion(&probe->gate);
+	if (current != probe->thread) {
+		setters_check(probe->rig, probe->epoch);
+		atomic_inc(&probe->started);
+		wait_for_completion(&probe->gate);
+	}
 	atomic_dec(&self->slot.balance);
 }
 
@@ -60,6 +68,9 @@ static struct probe *probe_begin(struct rig *rig)
 	if (!probe)
 		return NULL;
 	probe->rig = rig;
+	probe->thread = current;
+	probe->epoch = hotplug_epoch();
+	kpool_group_init(&probe->group, rig->pool);
 	init_completion(&probe->gate);
 	INIT_WORK(&probe->sleeper, probe_sleep);
 	for (task = probe->tasks; task < probe->tasks + NR_PROBES; task++) {
@@ -135,12 +146,22 @@ static bool has_sleeper(struct rig *rig)
 	return stats.blocked_submitters;
 }
 
+static unsigned int count_pending(struct probe *probe)
+{
+	unsigned int count = 0, i;
+
+	for (i = 0; i < probe->used; i++)
+		count += variant_pending(&probe->tasks[i].slot.job);
+	return count;
+}
+
 /* Returns true if the pool took exactly its threads and capacity, and started every thread. */
 static bool probe_fill(struct probe *probe, unsigned int threads, unsigned int capacity)
 {
 	struct rig *rig = probe->rig;
 	u64 rejected = rejections(rig);
 
+	probe_submit(probe, probe->used++, (struct call){ .group = &probe->group });
 	while (probe->used < threads + capacity)
 		probe_submit_next(probe);
 	if (!eventually(atomic_read(&probe->started) >= threads)) {
@@ -154,8 +175,54 @@ static bool probe_fill(struct probe *probe, unsigned int threads, unsigned int c
 		     capacity);
 		return false;
 	}
+	if (count_pending(probe) != capacity)
+		fail(rig, CHECK_PENDING, "%u of %u queued tasks are pending", count_pending(probe),
+		     capacity);
 	hit(rig, PATH_FULL_PROBE);
 	return true;
+}
+
+static int probe_wait(struct probe *probe, long timeout, unsigned int state)
+{
+	struct call call = { .way = WAY_WAIT, .timeout = timeout, .state = state };
+	struct rig *rig = probe->rig;
+
+	switch (roll(&rig->dice, 4)) {
+	case 0:
+		return wait_for_group(rig, &probe->group, timeout, state);
+	case 1:
+		return wait_for_termination(rig, timeout, state);
+	case 2:
+		call.group = &probe->group;
+		fallthrough;
+	default:
+		return probe_submit(probe, probe->used++, call);
+	}
+}
+
+/* The pool stays full and blocked, so only the signal or the timeout can end the wait. */
+static void probe_signal(struct probe *probe)
+{
+	struct rig *rig = probe->rig;
+	unsigned int state = wait_random_state(&rig->dice);
+	unsigned long start = jiffies;
+	int err;
+
+	signal_begin(&rig->signaller, &rig->dice);
+	if (signal_ends(&rig->signaller, state)) {
+		err = probe_wait(probe, usecs_to_jiffies(patience_us()), state);
+		if (err != -EINTR)
+			fail(rig, CHECK_SIGNAL, "a wait in state %#x slept through signal %d",
+			     state, rig->signaller.signal);
+	} else {
+		err = probe_wait(probe, SHORT_TIMEOUT, state);
+		if (time_before(jiffies, start + SHORT_TIMEOUT))
+			fail(rig, CHECK_SIGNAL, "signal %d cut a wait in state %#x short, with %d",
+			     rig->signaller.signal, state, err);
+	}
+	signal_end(rig, &rig->signaller);
+	atomic_inc(rig->pulse);
+	hit(rig, PATH_SIGNAL_PROBE);
 }
 
 /* By a cancel, a larger queue or the end of the tasks. */
@@ -220,7 +287,7 @@ void probe_full_pool(struct rig *rig, bool destroy)
 {
 	struct kpool_limits limits;
 	struct probe *probe;
-	unsigned int capacity;
+	unsigned int capacity, i;
 
 	/* The limits must stay put, and a worker at the gate could not freeze. */
 	kpool_get_limits(rig->pool, &limits);
@@ -232,6 +299,8 @@ void probe_full_pool(struct rig *rig, bool destroy)
 		return;
 
 	if (probe_fill(probe, limits.max_threads, capacity)) {
+		for (i = 0; i < NR_SIGNALS; i++)
+			probe_signal(probe);
 		if (destroy || !roll(&rig->dice, 3))
 			probe_sleeper(probe, &limits, destroy);
 		else

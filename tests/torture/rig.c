@@ -35,16 +35,20 @@ static void rig_configure(struct rig *rig, unsigned int lane)
 	struct rnd_state *dice = &rig->dice;
 	struct kpool_limits limits;
 
-	rig->flood = !roll(dice, 5);
-	rig->strict = !roll(dice, 4) || rig->flood;
-	rig->flaky = !roll(dice, 4);
+	rig->brief = roll(dice, 2);
+	if (!rig->brief) {
+		rig->flood = !roll(dice, 5);
+		rig->strict = !roll(dice, 3) || rig->flood;
+		rig->flaky = !roll(dice, 4);
+	}
 	config->ordered = !roll(dice, 5);
 	rig_random_limits(rig, dice, &limits);
 	rig->thread_bound = rig->strict || config->ordered ? limits.max_threads : MOST_THREADS;
 
-	config->core_threads = limits.core_threads;
+	config->core_threads = rig->brief ? limits.max_threads : limits.core_threads;
 	config->max_threads = limits.max_threads;
 	config->queue_capacity = rig->flood ? KPOOL_UNBOUNDED : limits.queue_capacity;
+	rig->packed = rig_places(rig) && roll(dice, 4);
 	config->keep_alive_ms = limits.keep_alive_ms;
 	config->growth = limits.growth;
 	config->core_timeout = limits.core_timeout;
@@ -52,10 +56,10 @@ static void rig_configure(struct rig *rig, unsigned int lane)
 	if (config->ordered && config->reject == KPOOL_REJECT_CALLER_RUNS)
 		config->reject = KPOOL_REJECT_ABORT;
 	config->priority_queue = !roll(dice, 3) && !config->ordered;
-	config->lazy_start = roll(dice, 2);
+	config->lazy_start = roll(dice, 2) && !rig->brief;
 	config->reclaim_safe = !roll(dice, 4);
 	config->freezable = !roll(dice, 3);
-	config->fixed_limits = roll(dice, 2) || rig->strict;
+	config->fixed_limits = (roll(dice, 2) && !rig->brief) || rig->strict;
 	config->sched_fifo = !roll(dice, 10);
 	config->alloc_scope = roll(dice, KPOOL_SCOPE_NOIO + 1);
 	config->idle_poll_us = roll(dice, 5) ? 0 : 20;
@@ -66,18 +70,22 @@ static void rig_configure(struct rig *rig, unsigned int lane)
 	hooks_choose(rig);
 
 	/* torture.sh leaves some pools alone, since even a read can wake a worker. */
+	rig->alone = config->fixed_limits && roll(dice, 3);
 	snprintf(rig->name, sizeof(rig->name), "torture-%u-%s%s", lane, rig->flaky ? "flaky-" : "",
-		 !config->fixed_limits || !roll(dice, 3) ? "open" : "alone");
+		 rig->alone ? "alone" : "open");
 }
 
+/* Returns true if there is a pool to go on with. */
 static bool rig_create(struct rig *rig)
 {
 	struct kpool *pool;
 
+	setters_before_create(rig);
 	if (rig->flaky && roll(&rig->dice, 2))
 		fail_nth_allocation(1 + roll(&rig->dice, 80));
 	pool = variant_create(rig);
 	fail_nth_allocation(0);
+	setters_after_create(rig);
 
 	if (IS_ERR(pool)) {
 		hit(rig, PATH_CREATE_FAILED);
@@ -86,6 +94,11 @@ static bool rig_create(struct rig *rig)
 		return false;
 	}
 	rig->pool = pool;
+	if (rig->brief) {
+		kpool_destroy(pool);
+		hit(rig, PATH_BRIEF);
+		return false;
+	}
 	hit(rig, PATH_POOL);
 	if (rig->config.ordered)
 		hit(rig, PATH_ORDERED);
@@ -139,6 +152,18 @@ static void rig_shut_down(struct rig *rig, bool now)
 	hit(rig, now ? PATH_SHUTDOWN_NOW : PATH_SHUTDOWN);
 }
 
+/* With a signal on its way. If that ends the wait, another follows. */
+static int rig_await_termination(struct rig *rig)
+{
+	long timeout = usecs_to_jiffies(patience_us());
+	int err;
+
+	signal_begin(&rig->signaller, &rig->dice);
+	err = wait_for_termination(rig, timeout, wait_random_state(&rig->dice));
+	signal_end(rig, &rig->signaller);
+	return err == -EINTR ? kpool_await_termination(rig->pool, timeout) : err;
+}
+
 /* Ends the pool while the actors call it, or else with all that they left in it. */
 static void rig_end_under_load(struct rig *rig)
 {
@@ -156,7 +181,7 @@ static void rig_end_under_load(struct rig *rig)
 	actors_stop(rig);
 
 	if ((drain || stop) && roll(&rig->dice, 4)) {
-		err = kpool_await_termination(rig->pool, usecs_to_jiffies(patience_us()));
+		err = rig_await_termination(rig);
 		if (err)
 			fail(rig, CHECK_PROGRESS, "the wait for termination gave %d", err);
 		else
@@ -173,6 +198,7 @@ static void rig_live(struct rig *rig)
 	bool at_rest = true;
 
 	slots_init(rig);
+	tenants_init(rig);
 	actors_init(rig);
 	while (at_rest && bursts-- && !any_failed())
 		at_rest = rig_burst(rig);
@@ -185,17 +211,20 @@ static void rig_live(struct rig *rig)
 	}
 }
 
-void rig_run(unsigned int lane, u64 seed, atomic_t *pulse)
+/* Returns true if the pool got no traffic. */
+bool rig_run(unsigned int lane, u64 seed, atomic_t *pulse)
 {
 	struct rig *rig = kvzalloc(sizeof(*rig), GFP_KERNEL);
 	struct tally __percpu *tally = alloc_percpu(struct tally);
+	bool unused = false;
 
 	if (rig && tally) {
 		rig->tally = tally;
 		rig->pulse = pulse;
 		prandom_seed_state(&rig->dice, seed);
 		rig_configure(rig, lane);
-		if (rig_create(rig))
+		unused = !rig_create(rig);
+		if (!unused)
 			rig_live(rig);
 		ledger_close(rig);
 		report_add(rig);
@@ -205,4 +234,5 @@ void rig_run(unsigned int lane, u64 seed, atomic_t *pulse)
 	free_percpu(tally);
 	kvfree(rig);
 	atomic_inc(pulse);
+	return unused;
 }

@@ -6,21 +6,42 @@
 
 static struct slot roamers[NR_ROAMERS];
 
-static void slot_enter(struct slot *slot)
+void slot_enter(struct slot *slot)
 {
-	if (READ_ONCE(slot->runner))
-		fail(slot->rig, CHECK_OVERLAP, "a task started beside its own run");
+	bool busy = READ_ONCE(slot->runner);
+
+	if (busy && on_worker())
+		fail(slot->rig, CHECK_OVERLAP, "a task started beside its own run or drop");
+	else if (busy)
+		fail(slot->rig, CHECK_BUSY_TASK, "a task was caller-run during its run or drop");
 	WRITE_ONCE(slot->runner, current);
 	slot->runs++;
 	hit(slot->rig, PATH_RAN);
 	task_enter(slot->rig);
 }
 
-static void slot_leave(struct slot *slot)
+void slot_leave(struct slot *slot)
 {
 	task_leave(slot->rig);
 	if (READ_ONCE(slot->runner) != current)
 		fail(slot->rig, CHECK_OVERLAP, "a task was started again during its run");
+	WRITE_ONCE(slot->runner, NULL);
+}
+
+/* The part of the drop callback that comes before the outcome is recorded. */
+void slot_dropped(struct slot *slot, bool may_sleep)
+{
+	/* A roamer may be running in another pool. */
+	if (!slot->rig)
+		return;
+	if (READ_ONCE(slot->runner)) {
+		fail(slot->rig, CHECK_BUSY_TASK, "a task was dropped during its run or drop");
+		return;
+	}
+	WRITE_ONCE(slot->runner, current);
+	if (slot->job.kind == JOB_TENANT)
+		tenant_dropped(slot, may_sleep);
+	dawdle(may_sleep);
 	WRITE_ONCE(slot->runner, NULL);
 }
 
@@ -66,8 +87,8 @@ void act_steady(struct actor *actor)
 
 static void wait_for_oneself(struct rig *rig, struct slot *slot)
 {
-	if (kpool_flush(rig->pool) != -EDEADLK ||
-	    kpool_flush_task(rig->pool, &slot->job.timer.task) != -EDEADLK ||
+	if (kpool_flush(rig->pool) != -EDEADLK || kpool_drain(rig->pool) != -EDEADLK ||
+	    kpool_flush_task(call_name_pool(rig), &slot->job.timer.task) != -EDEADLK ||
 	    kpool_await_termination(rig->pool, 1) != -EDEADLK ||
 	    !(call_cancel(rig, &slot->job, true) & KPOOL_RUNNING))
 		fail(rig, CHECK_RESULT, "a task's wait for itself was not refused");
@@ -92,6 +113,8 @@ static void churned_run(struct kpool_task *task)
 			fail(rig, CHECK_RESULT, "a task on a worker was refused for lack of room");
 	} else if (pick == ARRAY_SIZE(ways)) {
 		wait_for_oneself(rig, slot);
+	} else if (!roll_anywhere(64)) {
+		setters_from_task(rig);
 	}
 	slot_leave(slot);
 	atomic_dec(&slot->balance);
@@ -128,15 +151,15 @@ void act_churn(struct actor *actor)
 /* From a callback, but not once a quiet point has begun. */
 void slot_submit_nested(struct rig *rig)
 {
+	struct slot *slot = rig->strict ? &rig->tenants[roll_anywhere(NR_TENANTS)].slot :
+					  &rig->churned[roll_anywhere(NR_CHURNED)];
 	struct call call = { .way = WAY_PLAIN };
 
-	if (rig->strict)
-		return;
 	atomic_inc(&rig->nested);
 	/* Pairs with actors_stop(): either we see the stop, or the quiet point sees us. */
 	smp_mb__after_atomic();
 	if (READ_ONCE(rig->busy)) {
-		call_submit(rig, NULL, &rig->churned[roll_anywhere(NR_CHURNED)].job, &call);
+		call_submit(rig, NULL, &slot->job, &call);
 		hit(rig, PATH_NESTED);
 	}
 	atomic_dec_return_release(&rig->nested);
@@ -186,8 +209,14 @@ void act_clock(struct actor *actor)
 		.period = (3 + roll(&actor->dice, 4)) * NSEC_PER_MSEC,
 	};
 
-	if (kpool_timer_remaining(rig->pool, &slot->job.timer) > slot->ticking * KPOOL_MAX_DELAY)
+	if (kpool_timer_remaining(call_name_pool(rig), &slot->job.timer) >
+	    slot->ticking * KPOOL_MAX_DELAY)
 		fail(rig, CHECK_RESULT, "a timer has more time to go than it was given");
+	/* Shutdown ends it. Until then it waits, even while it runs. */
+	if (variant_pending(&slot->job) != slot->ticking &&
+	    !(slot->ticking && READ_ONCE(rig->closing)))
+		fail(rig, CHECK_PENDING, "a periodic task is %spending",
+		     slot->ticking ? "not " : "");
 
 	if (!slot->ticking) {
 		WRITE_ONCE(slot->forbidden, false);

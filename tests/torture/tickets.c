@@ -23,6 +23,8 @@ void ticket_close(struct ticket *ticket, enum torture_path outcome, bool may_fre
 	struct rig *rig = ticket->actor->rig;
 
 	ticket->outcome = outcome;
+	if (ticket->patient && outcome == PATH_DISCARDED)
+		fail(rig, CHECK_RESULT, "a wait for room that had no limit ended in a discard");
 	if (!may_be_running && ticket->style == TICKET_SCRIBBLED) {
 		memset(&ticket->body.timer, SCRIBBLE, sizeof(ticket->body.timer));
 	} else if (may_free && ticket->style == TICKET_HEAP) {
@@ -51,8 +53,13 @@ static void ticket_check_start(struct rig *rig, struct ticket *ticket, struct jo
 
 	if (job->payload != ticket->serial)
 		fail(rig, CHECK_VISIBILITY, "a task read %u, not %u", job->payload, ticket->serial);
-	if (!ticket->periodic)
+	if (!ticket->periodic) {
 		job->payload = 0;
+		if (variant_pending(job))
+			fail(rig, CHECK_PENDING, "a task is pending in its only run");
+	}
+	if (ticket->patient && !on_worker())
+		fail(rig, CHECK_RESULT, "a wait for room that had no limit ended in a caller-run");
 
 	if (ticket->timed) {
 		if (ktime_before(ktime_get(), READ_ONCE(ticket->not_before)))
@@ -92,7 +99,7 @@ static void ticket_run(struct kpool_task *task)
 	} else {
 		hit(rig, PATH_PERIOD);
 		/* If the cancel finds nothing, the task has been handed back meanwhile. */
-		frees = !--ticket->laps && (kpool_cancel(rig->pool, task) & KPOOL_REMOVED);
+		frees = !--ticket->laps && kpool_task_cancel(task);
 		if (frees) {
 			hit(rig, PATH_CANCELLED);
 			ticket_close(ticket, PATH_CANCELLED, true);
@@ -137,6 +144,7 @@ static void ticket_fill(struct ticket *ticket, const struct call *call, enum tic
 	ticket->serial = ++actor->serial;
 	ticket->timed = call->way >= WAY_SCHEDULE;
 	ticket->periodic = call->way >= WAY_FIXED_RATE;
+	ticket->patient = call->timeout == MAX_SCHEDULE_TIMEOUT;
 	ticket->laps = 1 + roll(&actor->dice, 3);
 	ticket->error = roll(&actor->dice, 16) ? 0 : -EIO;
 	if (ticket->timed)
@@ -242,6 +250,8 @@ void act_recall(struct actor *actor)
 	unsigned int naps = how == 2 && !actor->rig->flood ? roll(&actor->dice, 2) * MOST_NAPS : 0;
 	struct call call = call_random(actor);
 	struct rig *rig = actor->rig;
+	unsigned int found;
+	bool pending;
 
 	if (!ticket || !ticket_submit(ticket, &call, naps ? TICKET_LINGERING : TICKET_KEPT))
 		return;
@@ -254,23 +264,37 @@ void act_recall(struct actor *actor)
 		call_flush_task(rig, &ticket->body);
 		if (ticket_is_open(ticket))
 			fail(rig, CHECK_FLUSH, "kpool_flush_task() returned before the outcome");
-	} else if ((!(call_cancel(rig, &ticket->body, how == 2) & KPOOL_RUNNING) || how == 2) &&
-		   ticket_is_open(ticket)) {
-		fail(rig, CHECK_CANCEL, "a cancel left the task without an outcome");
+		return;
 	}
+
+	pending = variant_pending(&ticket->body);
+	found = call_cancel(rig, &ticket->body, how == 2);
+	if ((!(found & KPOOL_RUNNING) || how == 2) && ticket_is_open(ticket))
+		fail(rig, CHECK_CANCEL, "a cancel left the task without an outcome");
+	else if (found & KPOOL_REMOVED && (!pending || variant_pending(&ticket->body)))
+		fail(rig, CHECK_PENDING, "a task was not pending before its removal, or is after");
+}
+
+/* Is any of the actor's tasks without an outcome, timers apart? */
+bool tickets_are_due(struct actor *actor)
+{
+	struct ticket *ticket;
+
+	for (ticket = actor->tickets; ticket < actor->tickets + NR_TICKETS; ticket++)
+		if (!ticket->timed && ticket_is_open(ticket))
+			return true;
+	return false;
 }
 
 void act_flush(struct actor *actor)
 {
 	struct rig *rig = actor->rig;
 	int err = variant_flush(rig);
-	struct ticket *ticket;
 
 	if (err)
 		fail(rig, CHECK_RESULT, "kpool_flush() gave %d", err);
-	for (ticket = actor->tickets; ticket < actor->tickets + NR_TICKETS; ticket++)
-		if (!ticket->timed && ticket_is_open(ticket))
-			fail(rig, CHECK_FLUSH, "kpool_flush() returned before an earlier task");
+	if (tickets_are_due(actor))
+		fail(rig, CHECK_FLUSH, "kpool_flush() returned before an earlier task");
 	hit(rig, PATH_FLUSH);
 }
 
@@ -278,17 +302,21 @@ static void group_end(struct actor *actor, struct kpool_group *group)
 {
 	unsigned int how = roll(&actor->dice, 4);
 	struct rig *rig = actor->rig;
-	int err = 0;
 
 	hit(rig, how < 2 ? PATH_GROUP_CANCEL : PATH_GROUP_WAIT);
 	if (how == 0)
 		kpool_group_cancel_sync(group, give_back_cancelled, rig);
 	if (how == 1)
 		kpool_group_cancel(group, give_back_cancelled, rig);
-	if (how != 0)
-		err = kpool_group_wait(group, MAX_SCHEDULE_TIMEOUT);
-	if (err)
-		fail(rig, CHECK_RESULT, "kpool_group_wait() gave %d", err);
+	if (how == 0 ||
+	    !wait_for_group(rig, group, MAX_SCHEDULE_TIMEOUT, wait_random_state(&actor->dice)))
+		return;
+
+	/* A signal ended the wait, which must have left the members as they were. */
+	if (kpool_group_wait_state(group, MAX_SCHEDULE_TIMEOUT, TASK_UNINTERRUPTIBLE)) {
+		fail(rig, CHECK_SIGNAL, "an uninterruptible wait for a group failed");
+		kpool_group_cancel_sync(group, give_back_cancelled, rig);
+	}
 }
 
 static void group_check(struct rig *rig, struct kpool_group *group, struct ticket **members,

@@ -6,12 +6,14 @@
  * it, and the ledger of its tasks. The ledger must not order what kpool ought
  * to order, so it has no lock, and no barrier or atomic operation lies between
  * a submitter's writes and its call, or between a task's start and its reads.
+ * Only the census locks, and its tasks carry no data.
  *
  * What protects each field:
  *
  *  I: constant while the actors run
  *  A: the owning actor's; the rig's thread uses it while the actors are stopped
  *  K: plain data that only kpool's guarantees order, so KCSAN checks them
+ *  C: the census's lock
  *  O: one writer at a time, with WRITE_ONCE(), and read with READ_ONCE()
  */
 #ifndef TORTURE_H
@@ -19,9 +21,11 @@
 
 #include <linux/atomic.h>
 #include <linux/completion.h>
+#include <linux/cpumask.h>
 #include <linux/hrtimer.h>
 #include <linux/iopoll.h>
 #include <linux/kpool.h>
+#include <linux/mutex.h>
 #include <linux/percpu.h>
 #include <linux/prandom.h>
 #include <linux/workqueue.h>
@@ -38,6 +42,11 @@
 #define NR_STEADY	2
 #define NR_CHURNED	6
 #define NR_ROAMERS	4
+#define NR_LINKS	2
+#define NR_TENANTS	64U	/* more than any pool has places, and a bit of a u64 each */
+
+/* In place of a state: the call that takes none. */
+#define PLAIN_WAIT	0
 
 enum job_kind {
 	JOB_TICKET,	/* submitted once, by one actor */
@@ -45,6 +54,8 @@ enum job_kind {
 	JOB_CHURNED,	/* shared by the actors, which do anything to it */
 	JOB_CLOCK,	/* periodic, and controlled by one actor */
 	JOB_ROAMER,	/* shared by all pools */
+	JOB_TENANT,	/* shared by the actors, and counted by the census */
+	JOB_LINK,	/* of one actor's chain */
 	JOB_PROBE,	/* submitted to a quiet pool */
 };
 
@@ -81,6 +92,7 @@ struct ticket {
 	int error;			/* K: what its run reports */
 	bool timed;			/* K */
 	bool periodic;			/* K */
+	bool patient;			/* K: its submit waits for room without limit */
 	bool started;			/* O */
 	ktime_t not_before;		/* O */
 	struct job body;
@@ -91,13 +103,68 @@ struct slot {
 	struct job job;
 	struct rig *rig;		/* I: NULL for a roamer */
 	atomic_t balance;		/* accepted submits less outcomes */
-	struct task_struct *runner;	/* O */
+	struct task_struct *runner;	/* O: who is in its run or its drop */
 	unsigned long runs;		/* K */
 	u32 posted[NR_ACTORS];		/* O: written before a submit */
 	u32 seen[NR_ACTORS];		/* O: what the latest run read there */
 	u32 owed[NR_ACTORS];		/* A: what a run has been promised to read */
 	bool ticking;			/* A: a clock has been started */
 	bool forbidden;			/* O: a cancel said that it is idle */
+};
+
+struct tenant {
+	struct slot slot;
+	int waiting;			/* C: accepted submits less outcomes that have begun */
+	unsigned int cancellers;	/* C */
+};
+
+enum tenant_event {
+	TENANT_ACCEPTED,
+	TENANT_ON_WORKER,
+	TENANT_OFF_WORKER,
+	TENANT_OTHER_OUTCOME,
+	TENANT_CANCEL_BEGINS,
+	TENANT_CANCEL_ENDS,
+};
+
+/* Each mask has a bit for each tenant. */
+struct census {
+	raw_spinlock_t lock;
+	u64 on_workers;			/* C: now */
+	bool open;			/* C */
+	u64 counted;			/* C: had a place when the census began */
+	u64 undecided;			/* C: was waiting then, and still is */
+};
+
+struct chain {
+	atomic_t to_go;
+	struct link {
+		struct slot slot;
+		struct chain *chain;	/* I */
+	} links[NR_LINKS];
+};
+
+/* Belongs to the thread that is to get the signal. */
+struct signaller {
+	struct hrtimer hrtimer;
+	struct task_struct *thread;
+	int signal;
+};
+
+/* What was set last. A quiet pool's tasks read it without the mutexes. */
+struct settings {
+	struct mutex nice_mutex;	/* held across a change of @nice */
+	int nice;
+	struct mutex cpus_mutex;	/* held across a change of @cpus, and guards @wanted */
+	struct cpumask cpus, wanted;
+
+	/* The race with kpool_create() */
+	struct work_struct racer;
+	struct rnd_state dice;		/* the racer's */
+	struct completion racing;
+	struct kpool *newborn;		/* O */
+	bool creating;			/* O: until the racer has stopped */
+	bool created;			/* O: it is to stop */
 };
 
 struct actor {
@@ -112,6 +179,8 @@ struct actor {
 	enum kpool_state state;		/* A: the latest that it saw */
 	struct work_struct work;
 	struct hrtimer hrtimer;
+	struct signaller signaller;	/* A */
+	struct chain chain;
 	struct slot clock;
 	struct ticket tickets[NR_TICKETS];
 };
@@ -122,9 +191,13 @@ struct rig {
 	char name[40];			/* I */
 	bool strict;			/* I: no forced submit and no change of limits */
 	bool flood;			/* I: strict, unbounded, and mostly batches */
+	bool packed;			/* I: strict, bounded, and mostly tenants */
+	bool brief;			/* I: it gets no task; setters race its creation */
+	bool alone;			/* I: torture.sh keeps away */
 	bool flaky;			/* I: workers fail to start */
 	unsigned int thread_bound;	/* I */
 	struct rnd_state dice;		/* the rig's thread's */
+	struct signaller signaller;	/* the rig's thread's */
 	atomic_t *pulse;		/* I: tells the watchdog that the rig moves */
 	struct tally __percpu *tally;	/* I */
 
@@ -135,7 +208,10 @@ struct rig {
 	atomic_t on_workers;		/* tasks that workers are running */
 	atomic_t nested;		/* callbacks that may be about to submit */
 
+	struct settings settings;
+	struct census census;
 	struct kpool_group group;
+	struct tenant tenants[NR_TENANTS];
 	struct slot steady[NR_STEADY];
 	struct slot churned[NR_CHURNED];
 	struct actor actors[NR_ACTORS];
@@ -156,6 +232,8 @@ struct call {
 	enum way way;
 	struct kpool_group *group;
 	long timeout;
+	unsigned int state;	/* of the wait */
+	bool inside;		/* from a task or a callback, which never waits */
 	ktime_t delay;
 	ktime_t period;
 };
@@ -207,11 +285,12 @@ static inline void hit(struct rig *rig, enum torture_path path)
 
 /* main.c */
 extern struct workqueue_struct *actor_queue;
+extern struct kpool *bystander;		/* never gets a task */
 u64 patience_us(void);
 u32 roll_anywhere(u32 sides);
 
 /* rig.c */
-void rig_run(unsigned int lane, u64 seed, atomic_t *pulse);
+bool rig_run(unsigned int lane, u64 seed, atomic_t *pulse);
 void rig_random_limits(struct rig *rig, struct rnd_state *dice, struct kpool_limits *limits);
 
 /* actors.c */
@@ -225,6 +304,7 @@ struct before call_begin(struct rig *rig);
 void call_judge(struct rig *rig, struct actor *actor, enum job_kind kind, const struct call *call,
 		struct before before, int result);
 int call_submit(struct rig *rig, struct actor *actor, struct job *job, const struct call *call);
+struct kpool *call_name_pool(struct rig *rig);
 unsigned int call_cancel(struct rig *rig, struct job *job, bool sync);
 void call_flush_task(struct rig *rig, struct job *job);
 
@@ -233,12 +313,14 @@ void hooks_choose(struct rig *rig);
 void hooks_install(void);
 void hooks_remove(void);
 void fail_nth_allocation(unsigned int nth);
+void dawdle(bool may_sleep);
 void task_enter(struct rig *rig);
 void task_leave(struct rig *rig);
 void give_back_returned(struct kpool_task *task, void *rig);
 void give_back_cancelled(struct kpool_task *task, void *rig);
 
 /* ledger.c */
+void ledger_accept(struct job *job);
 void ledger_outcome(struct rig *rig, struct job *job, enum torture_path outcome);
 void ledger_check_stats(struct rig *rig, struct kpool_stats *stats);
 void ledger_check_counters(struct rig *rig);
@@ -249,6 +331,7 @@ void ledger_close(struct rig *rig);
 void ticket_close(struct ticket *ticket, enum torture_path outcome, bool may_free);
 void ticket_release(struct ticket *ticket);
 bool ticket_is_open(struct ticket *ticket);
+bool tickets_are_due(struct actor *actor);
 void act_ticket(struct actor *actor);
 void act_periodic_ticket(struct actor *actor);
 void act_batch(struct actor *actor);
@@ -261,6 +344,9 @@ void slots_init(struct rig *rig);
 void roamers_init(void);
 void roamers_check(void);
 void roamer_note_start(struct rig *rig, struct kpool_task *task);
+void slot_enter(struct slot *slot);
+void slot_leave(struct slot *slot);
+void slot_dropped(struct slot *slot, bool may_sleep);
 void slot_submit_nested(struct rig *rig);
 void slot_check_seen(struct slot *slot, struct actor *actor);
 void clock_stop(struct actor *actor, bool sync);
@@ -268,6 +354,39 @@ void act_steady(struct actor *actor);
 void act_churn(struct actor *actor);
 void act_clock(struct actor *actor);
 void act_roam(struct actor *actor);
+
+/* tenants.c */
+void tenants_init(struct rig *rig);
+unsigned int rig_places(const struct rig *rig);
+void tenant_note(struct job *job, enum tenant_event event);
+void tenant_dropped(struct slot *slot, bool may_sleep);
+void act_tenant(struct actor *actor);
+
+/* chains.c */
+void chain_init(struct actor *actor);
+void act_drain(struct actor *actor);
+
+/* signals.c */
+void signal_begin(struct signaller *signaller, struct rnd_state *dice);
+void signal_end(struct rig *rig, struct signaller *signaller);
+bool signal_ends(const struct signaller *signaller, unsigned int state);
+unsigned int wait_random_state(struct rnd_state *dice);
+void wait_judge_interrupted(struct rig *rig, unsigned int state);
+int wait_for_group(struct rig *rig, struct kpool_group *group, long timeout, unsigned int state);
+int wait_for_termination(struct rig *rig, long timeout, unsigned int state);
+
+/* setters.c */
+int hotplug_init(void);
+void hotplug_exit(void);
+unsigned int hotplug_epoch(void);
+void setters_before_create(struct rig *rig);
+void setters_in_set_up(struct rig *rig, struct kpool *pool);
+void setters_after_create(struct rig *rig);
+void setters_renew(struct rig *rig, struct kpool *pool);
+void setters_race_hotplug(struct actor *actor);
+void setters_from_task(struct rig *rig);
+void setters_check(struct rig *rig, unsigned int epoch);
+void act_set(struct actor *actor);
 
 /* probes.c */
 void probe_lone_tasks(struct rig *rig);
@@ -277,6 +396,7 @@ void probe_full_pool(struct rig *rig, bool destroy);
 struct variant {
 	const char *name;
 	enum check caught_by;
+	bool hangs;
 };
 
 extern const struct variant variants[];
@@ -285,7 +405,15 @@ void variant_select(const struct variant *variant);
 struct kpool *variant_create(struct rig *rig);
 int variant_submit(struct rig *rig, struct job *job, bool force);
 int variant_schedule(struct rig *rig, struct job *job, ktime_t delay);
-unsigned int variant_cancel_sync(struct rig *rig, struct job *job);
+int variant_submit_wait(struct rig *rig, struct job *job, const struct call *call);
+unsigned int variant_wait_state(unsigned int state);
+void variant_after_wait(void);
+unsigned int variant_cancel(struct rig *rig, struct kpool *named, struct job *job, bool sync);
+int variant_flush_task(struct rig *rig, struct kpool *named, struct job *job);
 int variant_flush(struct rig *rig);
+int variant_drain(struct rig *rig);
+bool variant_pending(struct job *job);
+int variant_set_nice(struct kpool *pool, int nice);
+int variant_set_cpumask(struct kpool *pool, const struct cpumask *mask);
 
 #endif /* TORTURE_H */

@@ -47,7 +47,7 @@ read_debugfs() {
 
 cycle_cpu() {
 	pick /sys/devices/system/cpu/cpu[1-9]*/online
-	[ -e "$picked" ] && echo 0 >"$picked" && sleep 0.2 && echo 1 >"$picked"
+	[ -e "$picked" ] && echo 0 >"$picked" && sleep 0.05 && echo 1 >"$picked"
 }
 
 freeze() {
@@ -103,7 +103,7 @@ insmod "${MODULE:-/modules/kpool_torture.ko}" seed="$SEED" seeds="$SEEDS" durati
 meddle write_sysfs 10 0.2 "sysfs writes" &
 meddle read_sysfs 5 0.4 "sysfs reads" &
 meddle read_debugfs 10 0.2 "debugfs reads" &
-meddle cycle_cpu 1 2 "CPUs taken offline and back" &
+meddle cycle_cpu 2 1 "CPUs taken offline and back" &
 if set_knob /sys/power/pm_test freezer; then
 	set_knob /sys/module/suspend/parameters/pm_test_delay 0
 	meddle freeze 1 2 "freezes" &
