@@ -37,7 +37,11 @@ def kbuild(kernel: Kernel, tree: Path, directory: str, *variables: str,
     flags = [] if kernel.stock else ["-DKPOOL_TEST_HOOKS"]
     if where != tree:
         flags.append(f"-I{tree}/include")
-        variables += (f"KBUILD_EXTRA_SYMBOLS={tree}/Module.symvers",)
+        ours, theirs = where / "Module.symvers", tree / "Module.symvers"
+        variables += (f"KBUILD_EXTRA_SYMBOLS={theirs}",)
+        # Kbuild does not run modpost again for a change in kpool's checksums alone.
+        if ours.exists() and ours.stat().st_mtime < theirs.stat().st_mtime:
+            ours.unlink()
     elif kernel.coverage:
         variables += ("KPOOL_GCOV=y",)
     # No test reads a module's BTF, and making it would need pahole.
