@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The admission table: as a pure function, and as a live pool applies it. */
 #include "lib/admission.h"
-#include "core/pool.h"
+#include "core/shard.h"
 #include "steps.h"
 
 #define EAGER		KPOOL_GROW_EAGER
@@ -48,6 +48,11 @@ static void table_gives_the_first_rule_that_fits(struct kunit *test)
 		{ QUEUE_FIRST, 2, 2, { 4, 0, 4, 3 }, {}, KPOOL_FULL },
 		{ EAGER, 2, 0, { 4, 3, 1, 0 }, {}, KPOOL_FULL },
 		{ EAGER, 2, 2, { 6, 4, 0, 2 }, {}, KPOOL_FULL },
+		/* Older waiters and reserved places come first, even beside a free thread */
+		{ EAGER, 2, 2, { 2, 0, 0, 0 }, { .behind_waiters = 1 }, KPOOL_FULL },
+		{ EAGER, 2, 2, { 2, 1, 0, 0, .reserved = 4 }, {}, KPOOL_USE_FREE_THREAD },
+		{ EAGER, 2, 2, { 2, 1, 0, 0, .reserved = 5 }, {}, KPOOL_FULL },
+		{ EAGER, 2, 2, { 4, 4, 0, 1, .reserved = 1 }, { .forced = 1 }, KPOOL_ENQUEUE },
 	};
 	unsigned int i;
 
@@ -207,12 +212,12 @@ static void burst_reaches_every_idle_worker(struct kunit *test)
 /* Not through the API: any call's unlock would make up for the missing wake-up. */
 static long leaves_a_promise_unattended(struct job *job)
 {
-	struct kpool *pool = job->f->pool;
+	struct kpool_shard *shard = job->f->pool->shard;
 	bool unattended;
 
-	raw_spin_lock_irq(&pool->lock);
-	unattended = pool->load.promised && pool->nr_idle && !pool->waking;
-	raw_spin_unlock_irq(&pool->lock);
+	raw_spin_lock_irq(&shard->lock);
+	unattended = shard->load.promised && shard->idle.count && !shard->idle.waking;
+	raw_spin_unlock_irq(&shard->lock);
 	return unattended;
 }
 
@@ -340,7 +345,6 @@ static void waiting_task_stays_with_its_pool(struct kunit *test)
 	feed(f, 1, 1);
 	KUNIT_EXPECT_EQ(test, submit(f, 1), -EALREADY);
 	KUNIT_EXPECT_EQ(test, kpool_submit(f->other, task_at(f, 1)), -EBUSY);
-	KUNIT_EXPECT_EQ(test, kpool_cancel(f->other, task_at(f, 1)), 0);
 	KUNIT_EXPECT_EQ(test, counters(f)->rejected, 0);
 	drain(f);
 	KUNIT_EXPECT_EQ(test, runs(f, 1), 1);

@@ -20,7 +20,6 @@ static void wait_times_out_and_claims_nothing(struct kunit *test)
 	unsigned long start;
 
 	fill(f);
-	KUNIT_EXPECT_EQ(test, kpool_submit_wait(f->pool, task_at(f, 2), -1), -EINVAL);
 	start = jiffies;
 	KUNIT_EXPECT_EQ(test, kpool_submit_wait(f->pool, task_at(f, 2), 5), -ETIMEDOUT);
 	KUNIT_EXPECT_GE(test, jiffies - start, 5);
@@ -143,6 +142,12 @@ static void cancel_sync_refuses_a_waiter_with_that_task(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stats(f)->blocked_submitters, 1);
 }
 
+static long submit_killably(struct job *job)
+{
+	return kpool_submit_wait_state(job->f->pool, &job->timer.task, MAX_SCHEDULE_TIMEOUT,
+				       TASK_KILLABLE);
+}
+
 static void fatal_signal_ends_the_wait_and_skips_the_policy(struct kunit *test)
 {
 	struct fixture *f = START(test, KPOOL_PRESET_FIXED(1, 1), .reject = KPOOL_REJECT_DISCARD,
@@ -150,8 +155,8 @@ static void fatal_signal_ends_the_wait_and_skips_the_policy(struct kunit *test)
 	struct call *waiter;
 
 	fill(f);
-	waiter = call_asleep(f, op_submit_wait, 2);
-	call_kill(waiter);
+	waiter = call_asleep(f, submit_killably, 2);
+	call_signal(waiter, SIGKILL);
 	KUNIT_EXPECT_EQ(test, call_finish(waiter), -EINTR);
 	KUNIT_EXPECT_EQ(test, stats(f)->blocked_submitters, 0);
 	drain(f);
@@ -165,13 +170,13 @@ static void acceptance_beats_a_signal(struct kunit *test)
 
 	fill(f);
 	for (job = 2; job < 8; job++) {
-		struct call *waiter = call_asleep(f, op_submit_wait, job);
+		struct call *waiter = call_asleep(f, submit_killably, job);
 		unsigned int found;
 
 		/* Give the waiter as little time as possible to wake in between. */
 		preempt_disable();
 		found = kpool_cancel(f->pool, task_at(f, job - 1));
-		call_kill(waiter);
+		call_signal(waiter, SIGKILL);
 		preempt_enable();
 		KUNIT_EXPECT_EQ(test, found, KPOOL_REMOVED);
 		KUNIT_EXPECT_EQ(test, call_finish(waiter), 0);

@@ -24,6 +24,7 @@ static int call_main(void *arg)
 	struct call *call = arg;
 
 	allow_signal(SIGKILL);
+	allow_signal(SIGUSR1);
 	if (call->start)
 		wait_for_completion(call->start);
 	count_up(&call->entered);
@@ -84,11 +85,18 @@ struct call *call_asleep(struct fixture *f, op_t op, unsigned int job)
 }
 EXPORT_SYMBOL_GPL(call_asleep);
 
-void call_kill(struct call *call)
+/* SIGKILL is fatal to a call, and SIGUSR1 is not. */
+void call_signal(struct call *call, int signal)
 {
-	send_sig(SIGKILL, call->thread, 1);
+	send_sig(signal, call->thread, 1);
 }
-EXPORT_SYMBOL_GPL(call_kill);
+EXPORT_SYMBOL_GPL(call_signal);
+
+unsigned int call_state(struct call *call)
+{
+	return READ_ONCE(call->thread->__state);
+}
+EXPORT_SYMBOL_GPL(call_state);
 
 /* A long race is not a stuck one, so the time limit is on each of the call's sleeps. */
 long call_finish(struct call *call)

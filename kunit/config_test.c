@@ -163,9 +163,9 @@ static void bad_limits_change_nothing(struct kunit *test)
 	bad[0].core_threads = 2;
 	bad[1].max_threads = 2;
 	bad[2].queue_capacity = 0;
-	bad[3].keep_alive_ms = 0;
+	bad[3].max_threads = 0;
 	bad[4].keep_alive_ms = TOO_LONG_MS;
-	bad[5].stall_timeout_ms = 0;
+	bad[5].stall_timeout_ms = TOO_LONG_MS;
 	bad[6].growth = -1;
 	for (i = 0; i < ARRAY_SIZE(bad); i++) {
 		KUNIT_EXPECT_EQ_MSG(test, kpool_set_limits(f->pool, &bad[i]), -EINVAL, "row %u", i);
@@ -207,37 +207,41 @@ static void task_without_a_function_is_refused(struct kunit *test)
 static void absurd_delays_and_periods_are_refused(struct kunit *test)
 {
 	struct fixture *f = START(test, KPOOL_PRESET_FIXED(1, 1), .on_drop = job_dropped);
-	static const ktime_t bad[] = { -1, KPOOL_MAX_DELAY + 1, KTIME_MAX, KTIME_MIN };
+	static const ktime_t delays[] = { KPOOL_MAX_DELAY + 1, KTIME_MAX };
+	static const ktime_t periods[] = {
+		KTIME_MIN, -1, 0, KPOOL_MIN_PERIOD - 1, KPOOL_MAX_DELAY + 1, KTIME_MAX,
+	};
 	struct kpool_timer *timer = timer_at(f, 0);
 	unsigned int i;
 
-	for (i = 0; i < ARRAY_SIZE(bad); i++) {
-		KUNIT_EXPECT_EQ(test, kpool_schedule(f->pool, timer, bad[i]), -EINVAL);
-		KUNIT_EXPECT_EQ(test, kpool_reschedule(f->pool, timer, bad[i]), -EINVAL);
-		KUNIT_EXPECT_EQ(test, kpool_group_schedule(&f->groups[0], timer, bad[i]), -EINVAL);
-		KUNIT_EXPECT_EQ(test, kpool_schedule_at_fixed_rate(f->pool, timer, bad[i], MS),
+	for (i = 0; i < ARRAY_SIZE(delays); i++) {
+		KUNIT_EXPECT_EQ(test, kpool_schedule(f->pool, timer, delays[i]), -EINVAL);
+		KUNIT_EXPECT_EQ(test, kpool_reschedule(f->pool, timer, delays[i]), -EINVAL);
+		KUNIT_EXPECT_EQ(test, kpool_group_schedule(&f->groups[0], timer, delays[i]),
 				-EINVAL);
-		KUNIT_EXPECT_EQ(test, kpool_schedule_at_fixed_rate(f->pool, timer, 0, bad[i]),
-				-EINVAL);
-		KUNIT_EXPECT_EQ(test, kpool_schedule_with_fixed_delay(f->pool, timer, 0, bad[i]),
+		KUNIT_EXPECT_EQ(test, kpool_schedule_at_fixed_rate(f->pool, timer, delays[i], MS),
 				-EINVAL);
 	}
-	KUNIT_EXPECT_EQ(test, kpool_schedule_at_fixed_rate(f->pool, timer, 0, 0), -EINVAL);
-	KUNIT_EXPECT_EQ(test, kpool_schedule_at_fixed_rate(f->pool, timer, 0, KPOOL_MIN_PERIOD - 1),
-			-EINVAL);
+	for (i = 0; i < ARRAY_SIZE(periods); i++) {
+		KUNIT_EXPECT_EQ(test, kpool_schedule_at_fixed_rate(f->pool, timer, 0, periods[i]),
+				-EINVAL);
+		KUNIT_EXPECT_EQ(test,
+				kpool_schedule_with_fixed_delay(f->pool, timer, 0, periods[i]),
+				-EINVAL);
+	}
 	KUNIT_EXPECT_EQ(test, counters(f)->submitted, 0);
 	KUNIT_EXPECT_EQ(test, kpool_schedule_at_fixed_rate(f->pool, timer, KPOOL_MAX_DELAY,
 							   KPOOL_MAX_DELAY), 0);
 }
 
-static void timer_needs_a_drop_callback(struct kunit *test)
+static void timer_needs_no_drop_callback(struct kunit *test)
 {
 	struct fixture *f = START(test, KPOOL_PRESET_FIXED(1, 1));
 
-	KUNIT_EXPECT_EQ(test, kpool_schedule(f->pool, timer_at(f, 0), 0), -EINVAL);
-	KUNIT_EXPECT_EQ(test, kpool_reschedule(f->pool, timer_at(f, 0), MS), -EINVAL);
-	KUNIT_EXPECT_EQ(test, kpool_schedule_with_fixed_delay(f->pool, timer_at(f, 0), MS, MS),
-			-EINVAL);
+	KUNIT_EXPECT_EQ(test, kpool_schedule(f->pool, timer_at(f, 0), 0), 0);
+	KUNIT_EXPECT_EQ(test, kpool_reschedule(f->pool, timer_at(f, 1), MS), 0);
+	KUNIT_EXPECT_EQ(test, kpool_schedule_with_fixed_delay(f->pool, timer_at(f, 2), MS, MS), 0);
+	AWAIT(f, runs(f, 0) && runs(f, 1) && runs(f, 2) > 1);
 }
 
 static void fixed_preset_has_all_its_threads_and_no_more(struct kunit *test)
@@ -308,7 +312,7 @@ static struct kunit_case config_cases[] = {
 	KUNIT_CASE(bad_placement_changes_nothing),
 	KUNIT_CASE(task_without_a_function_is_refused),
 	KUNIT_CASE(absurd_delays_and_periods_are_refused),
-	KUNIT_CASE(timer_needs_a_drop_callback),
+	KUNIT_CASE(timer_needs_no_drop_callback),
 	KUNIT_CASE(fixed_preset_has_all_its_threads_and_no_more),
 	KUNIT_CASE(cached_preset_starts_empty_and_never_queues),
 	KUNIT_CASE(single_preset_cannot_be_widened),

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Setting a case up, and what is checked after every one. */
 #include <linux/delay.h>
+#include <linux/rwsem.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
@@ -12,6 +13,10 @@
 /* Cases run one at a time, and only their threads use these. */
 static unsigned int nr_fixtures;
 static bool timed_out;
+
+/* A spawn can outlive its pool, so the hook must not find its fixture through the pool. */
+static DECLARE_RWSEM(present_lock);
+static struct fixture *present;
 
 /* Ample for a slow emulator. After one wait has run out, the suite has failed anyway. */
 long fixture_patience(void)
@@ -95,7 +100,23 @@ struct task_struct *fixture_get_thread(const char *format, ...)
 }
 EXPORT_SYMBOL_GPL(fixture_get_thread);
 
-/* For debugfs files, which the kernel cannot read or write itself. 0 if it succeeds. */
+/* How many threads are named after the fixture's first pool. */
+unsigned int fixture_count_threads(struct fixture *f)
+{
+	size_t length = strlen(f->name);
+	struct task_struct *thread;
+	char name[TASK_COMM_LEN];
+	unsigned int count = 0;
+
+	rcu_read_lock();
+	for_each_process(thread)
+		count += strstarts(get_task_comm(name, thread), f->name) && name[length] == '/';
+	rcu_read_unlock();
+	return count;
+}
+EXPORT_SYMBOL_GPL(fixture_count_threads);
+
+/* For sysfs and debugfs files, which the kernel cannot read or write itself. 0 if it succeeds. */
 int fixture_shell(const char *format, ...)
 {
 	char shell[] = "/bin/sh", option[] = "-c", path[] = "PATH=/bin:/usr/bin", command[200];
@@ -110,15 +131,36 @@ int fixture_shell(const char *format, ...)
 }
 EXPORT_SYMBOL_GPL(fixture_shell);
 
-static int fixture_spawn_hook(struct kpool *pool)
+static int fixture_spawn(struct fixture *f, struct kpool *pool)
 {
-	struct fixture *f = fixture_of(pool);
-	int attempt = count_up(&f->spawns);
+	int attempt;
 
+	WRITE_ONCE(f->spawning, pool);
+	attempt = count_up(&f->spawns);
 	if (READ_ONCE(f->spawns_held))
 		wait_for_completion(&f->spawn_gate);
 	WRITE_ONCE(current->fail_nth, xchg(&f->failing_allocation, 0));
 	return READ_ONCE(f->spawns_fail) || attempt == READ_ONCE(f->failing_spawn) ? -ENOMEM : 0;
+}
+
+static int fixture_spawn_hook(struct kpool *pool)
+{
+	int err = 0;
+
+	/* All pools share the thread, and an earlier spawn may not have used its failure up. */
+	WRITE_ONCE(current->fail_nth, 0);
+	down_read(&present_lock);
+	if (present && strstarts(kpool_name(pool), present->name))
+		err = fixture_spawn(present, pool);
+	up_read(&present_lock);
+	return err;
+}
+
+static void fixture_set_present(struct fixture *f)
+{
+	down_write(&present_lock);
+	present = f;
+	up_write(&present_lock);
 }
 
 /* A fixture with no pool yet. It is not KUnit's memory, as a stuck thread may outlive the case. */
@@ -140,6 +182,7 @@ struct fixture *fixture_new(struct kunit *test)
 	for (i = 0; i < NR_JOBS; i++)
 		job_init(f, i);
 	test->priv = f;
+	fixture_set_present(f);
 	return f;
 }
 EXPORT_SYMBOL_GPL(fixture_new);
@@ -253,10 +296,12 @@ void fixture_exit(struct kunit *test)
 	test->priv = NULL;
 	if (!f)
 		return;
-	if (fixture_wind_up(f))
-		kvfree(f);
-	else
+	if (!fixture_wind_up(f)) {
 		timed_out = true;
+		return;
+	}
+	fixture_set_present(NULL);
+	kvfree(f);
 }
 EXPORT_SYMBOL_GPL(fixture_exit);
 

@@ -17,6 +17,8 @@
 #include <linux/module.h>
 #include <linux/sched.h>
 
+#include "params.h"
+
 #define NR_JOBS		160
 #define NR_RACERS	4
 #define ONE_HOUR	(3600 * NSEC_PER_SEC)
@@ -43,6 +45,7 @@ struct job {
 	atomic_t inside, starts, runs, drops, returns;
 	struct task_struct *thread;	/* once: of the latest run */
 	ktime_t started_at;		/* once */
+	unsigned int turn;		/* once: how many starts and hand-backs came before */
 	long result;			/* once: of the body */
 	enum kpool_drop_reason reason;	/* once: of the latest drop */
 	bool may_sleep;			/* once: what that drop was told */
@@ -67,6 +70,7 @@ struct fixture {
 	struct completion starting_gun;
 
 	atomic_t spawns;		/* attempts to create a worker */
+	struct kpool *spawning;		/* once: the pool of the latest */
 	bool spawns_held;		/* once: they wait at @spawn_gate */
 	bool spawns_fail;		/* once */
 	int failing_spawn;		/* once: the number of one attempt that fails */
@@ -91,6 +95,7 @@ void fixture_keep_waiting(struct fixture *f, unsigned long since, const char *wh
 const struct kpool_stats *fixture_stats(struct fixture *f, struct kpool *pool);
 int fixture_log_count(struct fixture *f, const char *format, ...) __printf(2, 3);
 struct task_struct *fixture_get_thread(const char *format, ...) __printf(1, 2);
+unsigned int fixture_count_threads(struct fixture *f);
 int fixture_shell(const char *format, ...) __printf(1, 2);
 
 /* job.c */
@@ -99,13 +104,17 @@ void job_run(struct kpool_task *task);
 void job_dropped(struct kpool *pool, struct kpool_task *task, enum kpool_drop_reason reason,
 		 bool may_sleep);
 void job_returned(struct kpool_task *task, void *arg);
+void job_drop_and_act(struct kpool *pool, struct kpool_task *task, enum kpool_drop_reason reason,
+		      bool may_sleep);
+void job_return_and_act(struct kpool_task *task, void *arg);
 
 /* call.c */
 struct call *call_start(struct fixture *f, op_t op, unsigned int job);
 struct call *call_asleep(struct fixture *f, op_t op, unsigned int job);
 bool call_is_asleep(struct call *call);
 bool call_has_returned(struct call *call);
-void call_kill(struct call *call);
+void call_signal(struct call *call, int signal);
+unsigned int call_state(struct call *call);
 long call_finish(struct call *call);
 long call_in_hardirq(struct fixture *f, op_t op, unsigned int job);
 void race_start(struct fixture *f, op_t op);

@@ -25,33 +25,6 @@ static void expect_empty(struct fixture *f, unsigned int group, int error)
 	KUNIT_EXPECT_EQ(f->test, kpool_group_error(&f->groups[group]), error);
 }
 
-/* These act on the first group. */
-
-static long wait_for_group(struct job *job)
-{
-	return kpool_group_wait(&job->f->groups[0], MAX_SCHEDULE_TIMEOUT);
-}
-
-static long cancel_group_sync(struct job *job)
-{
-	return kpool_group_cancel_sync(&job->f->groups[0], job_returned, NULL);
-}
-
-static long join_group(struct job *job)
-{
-	return kpool_group_submit(&job->f->groups[0], &job->timer.task);
-}
-
-static long join_group_wait(struct job *job)
-{
-	return kpool_group_submit_wait(&job->f->groups[0], &job->timer.task, MAX_SCHEDULE_TIMEOUT);
-}
-
-static long join_group_no_wait(struct job *job)
-{
-	return kpool_group_submit_wait(&job->f->groups[0], &job->timer.task, 0);
-}
-
 /* Only the second report counts: the job's number, as an errno. */
 static long fail(struct job *job)
 {
@@ -69,11 +42,11 @@ static void wait_ends_when_every_member_has_run(struct kunit *test)
 	expect_empty(f, 0, 0);
 	join_running(f, 0, 0);
 	join(f, 0, 1, 3);
-	KUNIT_EXPECT_EQ(test, call_in_hardirq(f, join_group, 4), 0);
+	KUNIT_EXPECT_EQ(test, call_in_hardirq(f, op_group_submit, 4), 0);
 	KUNIT_ASSERT_EQ(test, kpool_group_schedule(&f->groups[0], timer_at(f, 5), NSEC_PER_MSEC),
 			0);
-	first = call_asleep(f, wait_for_group, 0);
-	second = call_asleep(f, wait_for_group, 0);
+	first = call_asleep(f, op_group_wait, 0);
+	second = call_asleep(f, op_group_wait, 0);
 	AWAIT(f, counters(f)->completed == 5);
 	KUNIT_EXPECT_TRUE(test, call_is_asleep(first));
 
@@ -84,17 +57,22 @@ static void wait_ends_when_every_member_has_run(struct kunit *test)
 	expect_empty(f, 0, 0);
 }
 
+static long wait_killably(struct job *job)
+{
+	return kpool_group_wait_state(&job->f->groups[0], MAX_SCHEDULE_TIMEOUT, TASK_KILLABLE);
+}
+
 static void wait_ends_by_timeout_or_signal(struct kunit *test)
 {
 	struct fixture *f = START(test, KPOOL_PRESET_FIXED(1, 1));
 	struct call *waiter;
 
 	join_running(f, 0, 0);
-	KUNIT_EXPECT_EQ(test, kpool_group_wait(&f->groups[0], -1), -EINVAL);
+	KUNIT_EXPECT_EQ(test, kpool_group_wait(&f->groups[0], -1), -ETIMEDOUT);
 	KUNIT_EXPECT_EQ(test, kpool_group_wait(&f->groups[0], 0), -ETIMEDOUT);
 	KUNIT_EXPECT_EQ(test, kpool_group_wait(&f->groups[0], 2), -ETIMEDOUT);
-	waiter = call_asleep(f, wait_for_group, 0);
-	call_kill(waiter);
+	waiter = call_asleep(f, wait_killably, 0);
+	call_signal(waiter, SIGKILL);
 	KUNIT_EXPECT_EQ(test, call_finish(waiter), -EINTR);
 	release(f, 0);
 	expect_empty(f, 0, 0);
@@ -122,8 +100,8 @@ static void refused_submit_does_not_join(struct kunit *test)
 
 	occupy(f, 0, 0);
 	join(f, 1, 1, 1);
-	KUNIT_EXPECT_EQ(test, join_group(&f->jobs[1]), -EALREADY);
-	KUNIT_EXPECT_EQ(test, join_group(&f->jobs[2]), -EAGAIN);
+	KUNIT_EXPECT_EQ(test, op_group_submit(&f->jobs[1]), -EALREADY);
+	KUNIT_EXPECT_EQ(test, op_group_submit(&f->jobs[2]), -EAGAIN);
 	KUNIT_EXPECT_EQ(test, kpool_group_submit_wait(&f->groups[0], task_at(f, 2), 1), -ETIMEDOUT);
 	expect_empty(f, 0, 0);
 }
@@ -154,7 +132,7 @@ static void group_never_waits_for_another(struct kunit *test)
 
 	/* A member of one may even wait for the other. */
 	kpool_task_init(task_at(f, 4), job_run);
-	set_body(f, 4, wait_for_group, 4);
+	set_body(f, 4, op_group_wait, 4);
 	join(f, 1, 4, 4);
 	await_starts(f, 4, 4);
 	release(f, 0);
@@ -204,9 +182,9 @@ static void caller_run_is_a_member(struct kunit *test)
 
 	feed_held(f, 0, 1);
 	set_body(f, EIO, fail, EIO);
-	KUNIT_EXPECT_EQ(test, call(f, join_group_no_wait, EIO), 0);
-	set_body(f, 2, wait_for_group, 2);
-	KUNIT_EXPECT_EQ(test, call(f, join_group_no_wait, 2), 0);
+	KUNIT_EXPECT_EQ(test, call(f, op_group_submit_no_wait, EIO), 0);
+	set_body(f, 2, op_group_wait, 2);
+	KUNIT_EXPECT_EQ(test, call(f, op_group_submit_no_wait, 2), 0);
 	KUNIT_EXPECT_EQ(test, result_of(f, 2), -EDEADLK);
 	expect_empty(f, 0, -EIO);
 }
@@ -217,7 +195,7 @@ static void moved_timer_stays_in_its_group(struct kunit *test)
 	struct call *waiter;
 
 	KUNIT_ASSERT_EQ(test, kpool_group_schedule(&f->groups[0], timer_at(f, 0), ONE_HOUR), 0);
-	waiter = call_asleep(f, wait_for_group, 0);
+	waiter = call_asleep(f, op_group_wait, 0);
 	KUNIT_EXPECT_EQ(test, kpool_reschedule(f->pool, timer_at(f, 0), 2 * ONE_HOUR), KPOOL_MOVED);
 	KUNIT_EXPECT_TRUE(test, call_is_asleep(waiter));
 	KUNIT_EXPECT_EQ(test, kpool_reschedule(f->pool, timer_at(f, 0), 0), KPOOL_MOVED);
@@ -240,7 +218,7 @@ static void cancel_removes_only_members_that_have_not_started(struct kunit *test
 	KUNIT_EXPECT_EQ(test, kpool_group_cancel(&f->groups[0], job_returned, NULL), 3);
 	KUNIT_EXPECT_STREQ(test, f->order, "01235");
 	KUNIT_EXPECT_EQ(test, counters(f)->cancelled, 3);
-	KUNIT_EXPECT_EQ(test, join_group(&f->jobs[2]), -ECANCELED);
+	KUNIT_EXPECT_EQ(test, op_group_submit(&f->jobs[2]), -ECANCELED);
 	KUNIT_EXPECT_EQ(test, kpool_group_schedule(&f->groups[0], timer_at(f, 2), 0), -ECANCELED);
 	KUNIT_EXPECT_EQ(test, kpool_group_wait(&f->groups[0], 0), -ETIMEDOUT);
 
@@ -288,7 +266,7 @@ static void cancel_refuses_its_own_waiters_and_admits_others(struct kunit *test)
 	occupy(f, 0, 0);
 	join(f, 0, 1, 1);
 	outsider = call_asleep(f, op_submit_wait, 2);
-	member = call_asleep(f, join_group_wait, 3);
+	member = call_asleep(f, op_group_submit_wait, 3);
 	KUNIT_EXPECT_EQ(test, kpool_group_cancel(&f->groups[0], NULL, NULL), 1);
 	KUNIT_EXPECT_EQ(test, call_finish(member), -ECANCELED);
 	KUNIT_EXPECT_EQ(test, call_finish(outsider), 0);
@@ -301,8 +279,8 @@ static void cancel_sync_waits_for_running_members_despite_a_signal(struct kunit 
 
 	join_running(f, 0, 0);
 	join(f, 0, 1, 2);
-	cancel = call_asleep(f, cancel_group_sync, 0);
-	call_kill(cancel);
+	cancel = call_asleep(f, op_group_cancel_sync, 0);
+	call_signal(cancel, SIGKILL);
 	KUNIT_EXPECT_TRUE(test, call_is_asleep(cancel));
 	release(f, 0);
 	KUNIT_EXPECT_EQ(test, call_finish(cancel), 2);
@@ -312,14 +290,14 @@ static void cancel_sync_waits_for_running_members_despite_a_signal(struct kunit 
 static long fail_and_cancel_the_rest(struct job *job)
 {
 	fail(job);
-	return cancel_group_sync(job);
+	return op_group_cancel_sync(job);
 }
 
 static void member_may_cancel_the_rest_but_not_wait_for_them(struct kunit *test)
 {
 	struct fixture *f = START(test, KPOOL_PRESET_FIXED(1, 4));
 
-	set_body(f, EIO - 1, wait_for_group, 0);
+	set_body(f, EIO - 1, op_group_wait, 0);
 	set_body(f, EIO, fail_and_cancel_the_rest, EIO);
 	occupy(f, 0, 0);
 	join(f, 0, EIO - 1, EIO + 2);

@@ -4,19 +4,9 @@
 
 #include "steps.h"
 
-static int stall_reports(struct fixture *f)
-{
-	return fixture_log_count(f, "kpool: %s: stalled:", f->name);
-}
-
 static int rejection_reports(struct fixture *f)
 {
 	return fixture_log_count(f, "kpool: %s: rejecting tasks:", f->name);
-}
-
-static void await_health(struct fixture *f, enum kpool_health health)
-{
-	AWAIT(f, stats(f)->health == health);
 }
 
 /* Destroy waits for the reports that are under way, so the log is then complete. */

@@ -100,22 +100,26 @@ static void forced_submits_are_never_evicted(struct kunit *test)
 				  .reject = KPOOL_REJECT_DISCARD_OLDEST, .on_drop = job_dropped);
 	unsigned int i;
 
-	/* The head of the queue is in turn a forced task, a due timer and a rerun. */
+	/*
+	 * The head of the queue is in turn a forced task, a due timer and a rerun, which
+	 * leaves the room to job 8.
+	 */
 	occupy(f, 0, 0);
 	KUNIT_ASSERT_EQ(test, kpool_submit_force(f->pool, task_at(f, 1)), 0);
 	feed(f, 5, 5);
 	KUNIT_EXPECT_EQ(test, kpool_cancel(f->pool, task_at(f, 1)), KPOOL_REMOVED);
-	KUNIT_ASSERT_EQ(test, kpool_schedule(f->pool, timer_at(f, 2), 1), 0);
+	KUNIT_ASSERT_EQ(test, kpool_schedule(f->pool, timer_at(f, 2), ns_to_ktime(1)), 0);
 	AWAIT(f, stats(f)->queued);
 	feed(f, 6, 6);
 	KUNIT_EXPECT_EQ(test, kpool_cancel(f->pool, task_at(f, 2)), KPOOL_REMOVED);
 	feed(f, 0, 0);
+	feed(f, 8, 8);
 	feed(f, 7, 7);
 
 	for (i = 5; i <= 7; i++)
 		KUNIT_EXPECT_TRUE(test, dropped_once(f, i, KPOOL_DROP_DISCARDED));
 	drain(f);
-	KUNIT_EXPECT_STREQ(test, f->order, "00");
+	KUNIT_EXPECT_STREQ(test, f->order, "008");
 }
 
 /* The tens of a job's number are the policy for it. */
@@ -181,17 +185,6 @@ static enum kpool_reject act_then_discard(struct kpool *pool, struct kpool_task 
 	return KPOOL_REJECT_DISCARD;
 }
 
-static long force(struct job *job)
-{
-	return kpool_submit_force(job->f->pool, &job->timer.task);
-}
-
-static long shut_down(struct job *job)
-{
-	kpool_shutdown(job->f->pool);
-	return 0;
-}
-
 static void admission_starts_again_after_the_rejection_callback(struct kunit *test)
 {
 	struct fixture *f = START(test, KPOOL_PRESET_FIXED(1, 1), .on_reject = act_then_discard,
@@ -200,9 +193,9 @@ static void admission_starts_again_after_the_rejection_callback(struct kunit *te
 	fill(f, 1);
 	set_body(f, 2, op_cancel, 1);
 	KUNIT_EXPECT_EQ(test, submit(f, 2), 0);
-	set_body(f, 3, force, 3);
+	set_body(f, 3, op_force, 3);
 	KUNIT_EXPECT_EQ(test, submit(f, 3), -EALREADY);
-	set_body(f, 4, shut_down, 4);
+	set_body(f, 4, op_shutdown, 4);
 	KUNIT_EXPECT_EQ(test, kpool_submit_wait(f->pool, task_at(f, 4), 0), -ESHUTDOWN);
 	drain(f);
 	KUNIT_EXPECT_STREQ(test, f->order, "023");
@@ -222,23 +215,11 @@ static void submit_nested_in_the_rejection_callback_is_refused(struct kunit *tes
 	KUNIT_EXPECT_EQ(test, drops(f, 3), 0);
 }
 
-/* A drop that behaves as a run does: it waits if the job is held, and does its body. */
-static void drop_and_act(struct kpool *pool, struct kpool_task *task, enum kpool_drop_reason reason,
-			 bool may_sleep)
-{
-	struct job *job = job_of(task);
-
-	job_dropped(pool, task, reason, may_sleep);
-	if (READ_ONCE(job->held))
-		wait_for_completion(&job->gate);
-	if (job->body)
-		WRITE_ONCE(job->result, job->body(job->target));
-}
-
 static void submit_nested_in_the_drop_callback_is_refused(struct kunit *test)
 {
 	struct fixture *f = START(test, KPOOL_PRESET_FIXED(1, 1),
-				  .reject = KPOOL_REJECT_DISCARD_OLDEST, .on_drop = drop_and_act);
+				  .reject = KPOOL_REJECT_DISCARD_OLDEST,
+				  .on_drop = job_drop_and_act);
 
 	set_body(f, 1, op_submit, 3);
 	fill(f, 2);
@@ -249,7 +230,7 @@ static void submit_nested_in_the_drop_callback_is_refused(struct kunit *test)
 static void dropped_task_cannot_force_its_way_back(struct kunit *test)
 {
 	struct fixture *f = START(test, KPOOL_PRESET_FIXED(1, 1), .reject = KPOOL_REJECT_DISCARD,
-				  .on_drop = drop_and_act);
+				  .on_drop = job_drop_and_act);
 
 	set_body(f, 2, op_submit, 2);
 	fill(f, 2);
@@ -280,7 +261,7 @@ static long submit_from_an_interrupt(struct job *job)
 static void interrupt_during_a_callback_is_not_nested_in_it(struct kunit *test)
 {
 	struct fixture *f = START(test, KPOOL_PRESET_FIXED(1, 1), .reject = KPOOL_REJECT_DISCARD,
-				  .on_drop = drop_and_act);
+				  .on_drop = job_drop_and_act);
 
 	fill(f, 1);
 	set_body(f, 2, submit_from_an_interrupt, 3);
@@ -330,7 +311,7 @@ static void caller_run_counts_as_running(struct kunit *test)
 static void drop_in_progress_counts_as_running(struct kunit *test)
 {
 	struct fixture *f = START(test, KPOOL_PRESET_FIXED(1, 1), .reject = KPOOL_REJECT_DISCARD,
-				  .on_drop = drop_and_act);
+				  .on_drop = job_drop_and_act);
 
 	expect_counts_as_running(f);
 }
@@ -343,7 +324,7 @@ static void task_never_runs_beside_its_own_caller_run(struct kunit *test)
 	fill(f, 1);
 	hold(f, 2);
 	call_asleep(f, op_submit_no_wait, 2);
-	KUNIT_EXPECT_EQ(test, call(f, op_submit_no_wait, 2), 0);
+	KUNIT_EXPECT_EQ(test, call(f, op_force, 2), 0);
 	release(f, 0);
 	AWAIT(f, counters(f)->completed == 2);
 	feed(f, 3, 3);

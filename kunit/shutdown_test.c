@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A pool's end: shutdown, shutdown-now, termination and destroy. */
-#include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 
 #include "steps.h"
@@ -106,7 +105,7 @@ static void shutdown_now_hands_back_a_rerun(struct kunit *test)
 	occupy(f, 1, 1);
 	feed(f, 2, 2);
 	KUNIT_EXPECT_EQ(test, kpool_shutdown_now(f->pool, job_returned, NULL), 2);
-	KUNIT_EXPECT_STREQ(test, f->order, "0102");
+	KUNIT_EXPECT_STREQ(test, f->order, "0120");
 	KUNIT_EXPECT_EQ(test, kpool_cancel(f->pool, task_at(f, 0)), KPOOL_RUNNING);
 	drain(f);
 	KUNIT_EXPECT_EQ(test, runs(f, 0), 1);
@@ -215,14 +214,19 @@ static void states_only_advance(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stats(f)->threads, 0);
 }
 
+static long await_killably(struct job *job)
+{
+	return kpool_await_termination_state(job->f->pool, MAX_SCHEDULE_TIMEOUT, TASK_KILLABLE);
+}
+
 static void await_termination_ends_by_timeout_or_signal(struct kunit *test)
 {
 	struct fixture *f = START(test, .max_threads = 1, .queue_capacity = 1);
-	struct call *waiter = call_asleep(f, op_await_termination, 0);
+	struct call *waiter = call_asleep(f, await_killably, 0);
 
-	KUNIT_EXPECT_EQ(test, kpool_await_termination(f->pool, -1), -EINVAL);
+	KUNIT_EXPECT_EQ(test, kpool_await_termination(f->pool, -1), -ETIMEDOUT);
 	KUNIT_EXPECT_EQ(test, kpool_await_termination(f->pool, 2), -ETIMEDOUT);
-	call_kill(waiter);
+	call_signal(waiter, SIGKILL);
 	KUNIT_EXPECT_EQ(test, call_finish(waiter), -EINTR);
 	kpool_shutdown(f->pool);
 	KUNIT_EXPECT_EQ(test, kpool_await_termination(f->pool, 0), 0);
@@ -288,50 +292,55 @@ static void destroy_runs_the_queue_and_waits_for_sleepers(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, call_finish(waiter), 0);
 }
 
-/*
- * A thread that was not joined has usually exited too, so this also looks for
- * the mark that kthread_stop() leaves on it.
- */
 static void expect_joined(struct fixture *f, struct task_struct *thread)
 {
 	KUNIT_ASSERT_NOT_NULL(f->test, thread);
-	/* An exiting thread may still change its other flags. */
-	KUNIT_EXPECT_TRUE(f->test, data_race(thread->flags) & PF_EXITING);
-	KUNIT_EXPECT_TRUE(f->test, signal_pending(thread));
+	KUNIT_EXPECT_TRUE(f->test, was_joined(thread));
 	put_task_struct(thread);
 }
 
 static void destroy_joins_every_thread_even_those_that_retired(struct kunit *test)
 {
 	struct fixture *f = START(test, KPOOL_PRESET_FIXED(3, 1));
-	struct task_struct *threads[4];
+	struct task_struct *threads[3];
 	unsigned int i;
 
 	for (i = 0; i < 3; i++)
 		threads[i] = fixture_get_thread("%s/%u", f->name, i);
-	threads[3] = fixture_get_thread("%s/manager", f->name);
 	KUNIT_EXPECT_EQ(test, kpool_resize(f->pool, 2, 2), 0);
 	call_finish(destroy_start(f));
 	for (i = 0; i < ARRAY_SIZE(threads); i++)
 		expect_joined(f, threads[i]);
 }
 
-static void destroy_waits_for_a_spawn_in_flight(struct kunit *test)
+static int count_setup(struct kpool *pool, void **data)
 {
-	struct fixture *f = START(test, .max_threads = 2, .queue_capacity = 1);
-	struct call *destroy;
+	count_up(&fixture_of(pool)->events);
+	return 0;
+}
 
+/* The thread that comes too late must touch neither freed memory nor the owner's hooks. */
+static void destroy_leaves_a_stuck_spawn_behind(struct kunit *test)
+{
+	struct fixture *f = START(test, .max_threads = 3, .queue_capacity = 1,
+				  .worker_setup = count_setup);
+
+	occupy(f, 0, 0);
 	WRITE_ONCE(f->spawns_held, true);
-	feed(f, 0, 1);
-	AWAIT(f, count_of(&f->spawns));
+	feed(f, 1, 2);
+	AWAIT(f, count_of(&f->spawns) == 2);
 
-	/* With the tasks gone, only the spawn is left to wait for. */
+	/* With the tasks gone, only the spawn is left. */
 	KUNIT_EXPECT_EQ(test, kpool_shutdown_now(f->pool, job_returned, NULL), 2);
-	KUNIT_EXPECT_EQ(test, kpool_await_termination(f->pool, 2), -ETIMEDOUT);
-	destroy = destroy_asleep(f);
+	release(f, 0);
+	call_finish(destroy_start(f));
+
+	/* Spawns take turns, so the late one is over when the next pool has its worker. */
 	complete_all(&f->spawn_gate);
-	call_finish(destroy);
-	KUNIT_EXPECT_NULL(test, fixture_get_thread("%s/1", f->name));
+	START_OTHER(f, KPOOL_PRESET_FIXED(1, 1));
+	AWAIT(f, !fixture_count_threads(f));
+	KUNIT_EXPECT_EQ(test, count_of(&f->events), 1);
+	KUNIT_EXPECT_EQ(test, count_of(&f->spawns), 3);
 }
 
 static void destroy_starts_a_worker_for_what_is_queued(struct kunit *test)
@@ -361,7 +370,7 @@ static struct kunit_case shutdown_cases[] = {
 	KUNIT_CASE(submit_that_races_shutdown_has_one_outcome_or_is_refused),
 	KUNIT_CASE(destroy_runs_the_queue_and_waits_for_sleepers),
 	KUNIT_CASE(destroy_joins_every_thread_even_those_that_retired),
-	KUNIT_CASE(destroy_waits_for_a_spawn_in_flight),
+	KUNIT_CASE(destroy_leaves_a_stuck_spawn_behind),
 	KUNIT_CASE(destroy_starts_a_worker_for_what_is_queued),
 	{}
 };

@@ -1,22 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* How many threads a pool has: starting, resizing, keep-alive and idling. */
+#include <linux/hrtimer.h>
 #include <linux/sched/task.h>
 
+#include "lib/compat.h"
 #include "steps.h"
-
-#define SET_LIMIT(f, field, value)					\
-	do {								\
-		struct fixture *__f = (f);				\
-		struct kpool_limits __limits = limits_of(__f);		\
-									\
-		__limits.field = (value);				\
-		apply_limits(__f, &__limits);				\
-	} while (0)
-
-static void apply_limits(struct fixture *f, const struct kpool_limits *limits)
-{
-	KUNIT_ASSERT_EQ(f->test, kpool_set_limits(f->pool, limits), 0);
-}
 
 /* Leaves the pool with at least @count workers, all of them idle. */
 static void burst(struct fixture *f, unsigned int count)
@@ -201,21 +189,33 @@ static void core_timeout_empties_the_pool(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, counters(f)->threads_retired, 4);
 }
 
-static void newest_idle_worker_is_reused(struct kunit *test)
+/* A wake-up that takes long goes to a second worker too, so only prompt starts count. */
+static bool prompt_start_is_on_the_newest(struct fixture *f)
 {
-	struct fixture *f = START(test, KPOOL_PRESET_FIXED(3, 1));
+	ktime_t submitted;
 	unsigned int i;
 
 	occupy(f, 0, 2);
 	for (i = 0; i < 3; i++) {
 		release(f, i);
-		AWAIT(f, stats(f)->active == 2 - i);
+		AWAIT(f, stats(f)->active == 2 - i && !task_is_running(thread_of(f, i)));
 	}
-	for (i = 3; i < 9; i++) {
-		feed(f, i, i);
-		await_idle(f);
-		KUNIT_EXPECT_PTR_EQ(test, thread_of(f, i), thread_of(f, 2));
-	}
+	submitted = ktime_get();
+	feed(f, 3, 3);
+	await_idle(f);
+	if (READ_ONCE(f->jobs[3].started_at) - submitted >= TICK_NSEC)
+		return false;
+	KUNIT_EXPECT_PTR_EQ(f->test, thread_of(f, 3), thread_of(f, 2));
+	return true;
+}
+
+static void newest_idle_worker_is_reused(struct kunit *test)
+{
+	struct fixture *f = START(test, KPOOL_PRESET_FIXED(3, 1));
+	unsigned int round;
+
+	for (round = 0; round < 6; round++)
+		AWAIT(f, prompt_start_is_on_the_newest(f));
 }
 
 static bool trickle_until_one_thread(struct fixture *f)
@@ -269,8 +269,8 @@ static unsigned long switches_of(const char *pool, const char *thread_name)
 
 static unsigned long all_switches(struct fixture *f)
 {
-	return switches_of(f->name, "/0") + switches_of(f->name, "/manager") +
-	       switches_of("kpool", "_monitor");
+	return switches_of(f->name, "/0") + switches_of("kpool", "_spawner") +
+	       switches_of("kpool", "_monitor") + switches_of("kpool", "_freezer");
 }
 
 static bool stays_asleep(struct fixture *f, unsigned int ms)
@@ -291,6 +291,78 @@ static void idle_pool_wakes_no_thread_and_adds_no_load(struct kunit *test)
 	AWAIT(f, READ_ONCE(thread_of(f, 0)->__state) == TASK_IDLE);
 }
 
+/* An interrupt on a worker's CPU, half a polling time after its task. */
+static struct probe {
+	struct hrtimer timer;
+	struct job *job;
+	op_t on_catch;
+	bool caught;
+	struct completion done;
+} probe;
+
+/* A worker that does not poll is asleep by now, or still in its task. */
+static enum hrtimer_restart probe_fn(struct hrtimer *timer)
+{
+	struct kpool_stats now;
+
+	kpool_get_stats(probe.job->f->pool, &now);
+	probe.caught = !now.in_flight && current == probe.job->thread && task_is_running(current);
+	if (probe.caught && probe.on_catch)
+		probe.on_catch(probe.job);
+	complete(&probe.done);
+	return HRTIMER_NORESTART;
+}
+
+static long count_sleeps(struct job *job)
+{
+	return current->nvcsw;
+}
+
+static long start_probe(struct job *job)
+{
+	hrtimer_start(&probe.timer, KPOOL_MAX_POLL_US * NSEC_PER_USEC / 2,
+		      HRTIMER_MODE_REL_PINNED_HARD);
+	return count_sleeps(job);
+}
+
+/* Runs job 0, and says whether its worker then polled. If so, @on_catch was called meanwhile. */
+static bool catch_polling(struct fixture *f, op_t on_catch)
+{
+	probe = (struct probe){ .job = &f->jobs[0], .on_catch = on_catch };
+	init_completion(&probe.done);
+	kpool_hrtimer_setup(&probe.timer, probe_fn, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
+	set_body(f, 0, start_probe, 0);
+
+	/* A worker stops polling for anyone who wants its CPU, so be fast asleep by then. */
+	KUNIT_ASSERT_EQ(f->test, kpool_schedule(f->pool, timer_at(f, 0), 2 * NSEC_PER_MSEC), 0);
+	KUNIT_ASSERT_NE(f->test, wait_for_completion_timeout(&probe.done, fixture_patience()), 0);
+	hrtimer_cancel(&probe.timer);
+	await_idle(f);
+	return probe.caught;
+}
+
+/* Once could be a worker that was merely on its way to sleep. */
+static bool keeps_polling(struct fixture *f, op_t on_catch)
+{
+	return catch_polling(f, on_catch) && catch_polling(f, on_catch) &&
+	       catch_polling(f, on_catch);
+}
+
+static long submit_job_one(struct job *job)
+{
+	return submit(job->f, 1);
+}
+
+static void polling_worker_takes_a_task_without_sleeping(struct kunit *test)
+{
+	struct fixture *f = START(test, KPOOL_PRESET_FIXED(1, 4),
+				  .idle_poll_us = KPOOL_MAX_POLL_US);
+
+	set_body(f, 1, count_sleeps, 1);
+	AWAIT(f, keeps_polling(f, submit_job_one));
+	KUNIT_EXPECT_EQ(test, result_of(f, 1), result_of(f, 0));
+}
+
 static void polling_worker_misses_no_task_and_then_sleeps(struct kunit *test)
 {
 	struct fixture *f = START(test, KPOOL_PRESET_FIXED(2, 4),
@@ -301,6 +373,9 @@ static void polling_worker_misses_no_task_and_then_sleeps(struct kunit *test)
 		feed(f, 9, 9);
 		AWAIT(f, counters(f)->completed == round);
 	}
+	AWAIT(f, keeps_polling(f, NULL));
+	AWAIT(f, !task_is_running(thread_of(f, 0)));
+	set_body(f, 0, NULL, 0);
 	burst(f, 2);
 	AWAIT(f, !task_is_running(thread_of(f, 0)) && !task_is_running(thread_of(f, 1)));
 }
@@ -310,8 +385,20 @@ static void polling_worker_retires(struct kunit *test)
 	struct fixture *f = START(test, .max_threads = 2, .queue_capacity = 1, .keep_alive_ms = 1,
 				  .idle_poll_us = KPOOL_MAX_POLL_US);
 
-	burst(f, 2);
+	occupy(f, 1, 2);
+	drain(f);
+	AWAIT(f, keeps_polling(f, NULL));
 	AWAIT(f, !stats(f)->threads);
+}
+
+static void worker_does_not_poll_unless_asked_to(struct kunit *test)
+{
+	struct fixture *f = START(test, KPOOL_PRESET_FIXED(1, 1));
+	unsigned int round, caught = 0;
+
+	for (round = 0; round < 20; round++)
+		caught += catch_polling(f, NULL);
+	KUNIT_EXPECT_LT(test, caught, 10);
 }
 
 static struct kunit_case sizing_cases[] = {
@@ -331,8 +418,10 @@ static struct kunit_case sizing_cases[] = {
 	KUNIT_CASE(trickle_lets_the_surplus_time_out),
 	KUNIT_CASE(task_submitted_around_keep_alive_expiry_always_starts),
 	KUNIT_CASE(idle_pool_wakes_no_thread_and_adds_no_load),
+	KUNIT_CASE(polling_worker_takes_a_task_without_sleeping),
 	KUNIT_CASE(polling_worker_misses_no_task_and_then_sleeps),
 	KUNIT_CASE(polling_worker_retires),
+	KUNIT_CASE(worker_does_not_poll_unless_asked_to),
 	{}
 };
 

@@ -100,7 +100,7 @@ static void queue_drains_while_creation_is_blocked(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, submit(f, 8), -EAGAIN);
 	AWAIT(f, count_of(&f->spawns) == 2);
 
-	/* Nor may timers or a flush need the manager. */
+	/* Nor may timers or a flush need the spawner. */
 	KUNIT_ASSERT_EQ(test, kpool_schedule(f->pool, timer_at(f, 8), NSEC_PER_MSEC), 0);
 	drain(f);
 	KUNIT_EXPECT_EQ(test, call(f, op_flush, 0), 0);
@@ -135,7 +135,7 @@ static void reclaim_safe_pool_keeps_its_worker_through_a_shutdown(struct kunit *
 	feed_held(f, 0, 1);
 	hold(f, 2);
 	call_asleep(f, op_submit_no_wait, 2);
-	feed(f, 2, 2);
+	KUNIT_ASSERT_EQ(test, op_force(&f->jobs[2]), 0);
 	kpool_shutdown(f->pool);
 	release(f, 0);
 	release(f, 1);

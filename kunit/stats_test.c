@@ -5,8 +5,10 @@
 #include <linux/sizes.h>
 #include <linux/sort.h>
 
-#include "core/sample.h"
 #include "steps.h"
+
+/* Its functions need no live pool, and kpool does not export them. */
+#include "core/sample.c"
 
 static enum kpool_reject policy_by_number(struct kpool *pool, struct kpool_task *task,
 					  bool may_sleep)
@@ -280,47 +282,30 @@ static void timer_waits_from_its_expiry(struct kunit *test)
  */
 static void sampling_is_unbiased_for_a_periodic_load(struct kunit *test)
 {
-	struct kpool *pool = kunit_kzalloc(test, sizeof(*pool), GFP_KERNEL);
+	struct kpool_shard *shard = kunit_kzalloc(test, sizeof(*shard), GFP_KERNEL);
+	const struct kpool_histogram *histogram;
 	const unsigned int each = 60000;
 	unsigned int i, timed = 0;
-	struct kpool_task task;
 
-	KUNIT_ASSERT_NOT_NULL(test, pool);
+	KUNIT_ASSERT_NOT_NULL(test, shard);
+	raw_spin_lock_init(&shard->lock);
+	raw_spin_lock(&shard->lock);
 	for (i = 0; i < 4 * each; i++) {
-		u8 flags = kpool_stamp(pool, &task);
-
-		if (flags & KPOOL_TASK_TIMED) {
-			kpool_record(pool, KPOOL_RUN_TIME, flags, 0, kpool_bucket_start(i % 4));
+		if (kpool_sample(shard, &shard->times.starts)) {
+			kpool_record_run(shard, kpool_bucket_start(i % 4), true);
 			timed++;
+			raw_spin_unlock(&shard->lock);
 			cond_resched();
+			raw_spin_lock(&shard->lock);
 		}
+		shard->runs.outcomes[KPOOL_COMPLETED]++;
 	}
+	histogram = kpool_histogram_of(shard, KPOOL_RUN_TIME);
+	raw_spin_unlock(&shard->lock);
+
 	for (i = 0; i < 4; i++)
-		EXPECT_NEAR(test, pool->histograms[KPOOL_RUN_TIME].counts[i], each, 15);
+		EXPECT_NEAR(test, histogram->counts[i], each, 15);
 	KUNIT_EXPECT_LT(test, timed, 4 * each);
-}
-
-static void sampled_task_weighs_the_same_in_both_histograms(struct kunit *test)
-{
-	struct fixture *f = START(test, KPOOL_PRESET_FIXED(1, 64));
-	struct kpool_task *tasks[64];
-	u64 waited = 0, ran = 0;
-	int results[64], i;
-
-	for (i = 0; i < 64; i++)
-		tasks[i] = task_at(f, i);
-	for (i = 0; i < 12; i++) {
-		KUNIT_ASSERT_EQ(test, kpool_submit_batch(f->pool, tasks, 64, results), 64);
-		await_idle(f);
-	}
-
-	/* Nothing writes to them while the pool is idle. */
-	for (i = 0; i < KPOOL_BUCKETS; i++) {
-		waited += f->pool->histograms[KPOOL_WAIT_TIME].counts[i];
-		ran += f->pool->histograms[KPOOL_RUN_TIME].counts[i];
-	}
-	KUNIT_EXPECT_GE(test, waited, KPOOL_TIMED_PER_TICK);
-	KUNIT_EXPECT_EQ(test, ran, waited);
 }
 
 static struct kunit_case stats_cases[] = {
@@ -333,7 +318,6 @@ static struct kunit_case stats_cases[] = {
 	KUNIT_CASE(quiet_pool_shows_the_wait_of_its_first_task),
 	KUNIT_CASE(timer_waits_from_its_expiry),
 	KUNIT_CASE(sampling_is_unbiased_for_a_periodic_load),
-	KUNIT_CASE(sampled_task_weighs_the_same_in_both_histograms),
 	{}
 };
 

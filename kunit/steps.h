@@ -3,6 +3,8 @@
 #ifndef KPOOL_STEPS_H
 #define KPOOL_STEPS_H
 
+#include <linux/sched/signal.h>
+
 #include "fixture.h"
 
 static inline struct job *job_of(struct kpool_task *task)
@@ -93,7 +95,41 @@ static inline struct kpool_limits limits_of(struct fixture *f)
 	return limits;
 }
 
+static inline int stall_reports(struct fixture *f)
+{
+	return fixture_log_count(f, "kpool: %s: stalled:", f->name);
+}
+
+static inline void await_health(struct fixture *f, enum kpool_health health)
+{
+	AWAIT(f, stats(f)->health == health);
+}
+
+/*
+ * A thread that was not joined has usually exited too, so this also looks for
+ * the mark that kthread_stop() leaves on it.
+ */
+static inline bool was_joined(struct task_struct *thread)
+{
+	/* An exiting thread may still change its other flags. */
+	return (data_race(thread->flags) & PF_EXITING) && signal_pending(thread);
+}
+
 /* Acting */
+
+static inline void apply_limits(struct fixture *f, const struct kpool_limits *limits)
+{
+	KUNIT_ASSERT_EQ(f->test, kpool_set_limits(f->pool, limits), 0);
+}
+
+#define SET_LIMIT(f, field, value)					\
+	do {								\
+		struct fixture *__f = (f);				\
+		struct kpool_limits __limits = limits_of(__f);		\
+									\
+		__limits.field = (value);				\
+		apply_limits(__f, &__limits);				\
+	} while (0)
 
 static inline void set_body(struct fixture *f, unsigned int job, op_t body, unsigned int target)
 {
@@ -154,6 +190,19 @@ static inline void occupy(struct fixture *f, unsigned int first, unsigned int la
 	await_starts(f, first, last);
 }
 
+/* The same for one job, as a member of the first group. */
+static inline void occupy_as_member(struct fixture *f, unsigned int job)
+{
+	hold(f, job);
+	KUNIT_ASSERT_EQ(f->test, kpool_group_submit(&f->groups[0], task_at(f, job)), 0);
+	await_starts(f, job, job);
+}
+
+static inline void feed_other(struct fixture *f, unsigned int job)
+{
+	KUNIT_ASSERT_EQ_MSG(f->test, kpool_submit(f->other, task_at(f, job)), 0, "job %u", job);
+}
+
 static inline void await_idle(struct fixture *f)
 {
 	AWAIT(f, !stats(f)->in_flight);
@@ -183,7 +232,7 @@ static inline long call(struct fixture *f, op_t op, unsigned int job)
 	return call_finish(call_start(f, op, job));
 }
 
-/* The API as operations */
+/* The API as operations. Those on a group use the first. */
 
 static inline long op_submit(struct job *job)
 {
@@ -198,6 +247,36 @@ static inline long op_submit_wait(struct job *job)
 static inline long op_submit_no_wait(struct job *job)
 {
 	return kpool_submit_wait(job->f->pool, &job->timer.task, 0);
+}
+
+static inline long op_force(struct job *job)
+{
+	return kpool_submit_force(job->f->pool, &job->timer.task);
+}
+
+static inline long op_group_submit(struct job *job)
+{
+	return kpool_group_submit(&job->f->groups[0], &job->timer.task);
+}
+
+static inline long op_group_submit_wait(struct job *job)
+{
+	return kpool_group_submit_wait(&job->f->groups[0], &job->timer.task, MAX_SCHEDULE_TIMEOUT);
+}
+
+static inline long op_group_submit_no_wait(struct job *job)
+{
+	return kpool_group_submit_wait(&job->f->groups[0], &job->timer.task, 0);
+}
+
+static inline long op_group_wait(struct job *job)
+{
+	return kpool_group_wait(&job->f->groups[0], MAX_SCHEDULE_TIMEOUT);
+}
+
+static inline long op_group_cancel_sync(struct job *job)
+{
+	return kpool_group_cancel_sync(&job->f->groups[0], job_returned, NULL);
 }
 
 static inline long op_cancel(struct job *job)
@@ -218,6 +297,17 @@ static inline long op_flush_task(struct job *job)
 static inline long op_flush(struct job *job)
 {
 	return kpool_flush(job->f->pool);
+}
+
+static inline long op_drain(struct job *job)
+{
+	return kpool_drain(job->f->pool);
+}
+
+static inline long op_shutdown(struct job *job)
+{
+	kpool_shutdown(job->f->pool);
+	return 0;
 }
 
 static inline long op_should_stop(struct job *job)

@@ -2,7 +2,7 @@
 /* What a task may do to itself, and the order in which tasks start. */
 #include <linux/slab.h>
 
-#include "core/pool.h"
+#include "core/shard.h"
 #include "steps.h"
 
 struct request {
@@ -207,9 +207,9 @@ static void task_is_new_however_often_it_is_reinitialised(struct kunit *test)
 
 	occupy(f, 0, 0);
 	/* Skips the 65,000 lives in between. */
-	raw_spin_lock_irq(&f->pool->lock);
-	f->pool->births -= 4;
-	raw_spin_unlock_irq(&f->pool->lock);
+	raw_spin_lock_irq(&f->pool->shard->lock);
+	f->pool->shard->runs.births -= 4;
+	raw_spin_unlock_irq(&f->pool->shard->lock);
 
 	for (life = 0; life < 8; life++) {
 		kpool_task_init(task_at(f, 0), second_life);

@@ -77,7 +77,7 @@ static long let_timers_fall_due_then_flush(struct job *job)
 
 	local_irq_disable();
 	for (i = 1; i < NR_JOBS; i++)
-		err |= kpool_schedule(job->f->pool, timer_at(job->f, i), 1);
+		err |= kpool_schedule(job->f->pool, timer_at(job->f, i), ns_to_ktime(1));
 	for (due = ktime_get() + 1; ktime_get() <= due;)
 		cpu_relax();
 	local_irq_enable();
