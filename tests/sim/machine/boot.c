@@ -24,6 +24,9 @@ static void choose_habits(struct sim_habits *habits)
 					       sim_pick(1, 2, 4, 10, 40, 300);
 	habits->step_ns = sim_pick(10, 30, 100, 100, 500, 3000);
 	habits->leap_odds = sim_pick(0, 0, 300, 5000) / habits->run_length;
+	habits->linger_odds = sim_pick(0, 2, 10);
+	habits->stumble_odds = sim_pick(0, 0, 300, 3000) / habits->run_length;
+	habits->race_odds = sim_pick(0, 1, 4);
 	habits->starve_odds = sim_pick(0, 0, 0, 2000, 20000) / habits->run_length;
 	habits->late_wake_odds = sim_pick(0, 0, 0, 5, 50);
 	habits->stray_wake_odds = sim_pick(0, 0, 0, 2000) / habits->run_length;

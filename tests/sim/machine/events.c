@@ -85,6 +85,19 @@ int sim_event_cpu(const struct sim_event *event)
 	return -1;
 }
 
+void sim_check_no_events_in(const void *object, size_t size)
+{
+	struct sim_event *event;
+	struct firing *firing;
+
+	list_for_each_entry(event, &clock, node)
+		sim_check((uintptr_t)event - (uintptr_t)object >= size,
+			  "memory is freed with a timer pending in it");
+	list_for_each_entry(firing, &firings, node)
+		sim_check((uintptr_t)firing->event - (uintptr_t)object >= size,
+			  "memory is freed while a timer in it is running");
+}
+
 static void fire(struct sim_event *event, enum sim_level level)
 {
 	struct firing firing = { .event = event, .cpu = current->cpu };

@@ -48,6 +48,11 @@ void *sim_alloc(size_t size)
 	return memset(object, 0, size);
 }
 
+size_t sim_size_of(const void *object)
+{
+	return header_of(object)->size;
+}
+
 void sim_free(const void *object)
 {
 	__asan_poison_memory_region(object, DIV_ROUND_UP(header_of(object)->size, 16) * 16);
@@ -86,6 +91,7 @@ void kfree(const void *object)
 	if (!object)
 		return;
 	sim_check(header_of(object)->caller, "memory is freed twice");
+	sim_check_no_events_in(object, sim_size_of(object));
 	header_of(object)->caller = NULL;
 	sim.nr_blocks--;
 	sim_free(object);

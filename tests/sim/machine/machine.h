@@ -25,6 +25,9 @@ struct sim_habits {
 	unsigned int run_length;	/* the mean number of steps between two choices */
 	unsigned int step_ns;
 	unsigned int leap_odds;		/* at a choice, time leaps */
+	unsigned int linger_odds;	/* as a timer goes off, the CPU is slow for a while */
+	unsigned int stumble_odds;	/* the same at a choice */
+	unsigned int race_odds;		/* a timer that is being stopped goes off instead */
 	unsigned int starve_odds;	/* at a choice, the thread is kept off the CPUs */
 	unsigned int late_wake_odds;	/* the same at a wake-up */
 	unsigned int stray_wake_odds;	/* at a choice, some thread is woken for nothing */
@@ -48,6 +51,7 @@ struct sim_machine {
 	int paused;			/* while this is set there are no steps */
 	bool resting;			/* the checks at rest are looking at the pools */
 	ktime_t next_event;
+	ktime_t overdue_until;		/* a timer that was due at once waits for this tick */
 	ktime_t no_memory_at;		/* when an allocation last failed */
 	unsigned int nr_starved, nr_blocked;
 	unsigned int nr_unjoined;	/* threads of the module that await kthread_stop() */
@@ -106,6 +110,7 @@ void sim_leave_cpu(struct task_struct *thread);
 void sim_starve(struct task_struct *thread, ktime_t time);
 bool sim_preemptible(const struct task_struct *thread);
 void sim_yield(void);
+void sim_linger(void);
 
 /* sleep.c */
 bool sim_wake(struct task_struct *thread, unsigned int states);
@@ -125,6 +130,7 @@ void sim_event_start(struct sim_event *event, ktime_t when);
 void sim_event_raise(struct sim_event *event, unsigned int cpu);
 bool sim_event_cancel(struct sim_event *event);
 int sim_event_cpu(const struct sim_event *event);
+void sim_check_no_events_in(const void *object, size_t size);
 void sim_expire_events(void);
 void sim_take_interrupts(void);
 void sim_wake_handler(unsigned int cpu, enum sim_level level);
@@ -135,6 +141,7 @@ ktime_t sim_time_of_jiffy(unsigned long jiffy);
 void sim_heap_init(void);
 void sim_heap_reset(void);
 void *sim_alloc(size_t size);
+size_t sim_size_of(const void *object);
 void sim_free(const void *object);
 void sim_check_leaks(void);
 

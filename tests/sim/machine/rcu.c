@@ -29,6 +29,8 @@ void synchronize_rcu(void)
 /* Without a step. With no @function, @object is freed. */
 void sim_call_rcu(struct rcu_head *head, void (*function)(struct rcu_head *head), void *object)
 {
+	if (object)
+		sim_check_no_events_in(object, sim_size_of(object));
 	head->function = function;
 	head->object = object;
 	list_add_tail(&head->node, &callbacks);

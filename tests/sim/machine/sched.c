@@ -131,6 +131,17 @@ void sim_starve(struct task_struct *thread, ktime_t time)
 		sim_stop_running(false);
 }
 
+/* Unlike starving, this can happen in an atomic section too, as it does to a virtual CPU. */
+void sim_linger(void)
+{
+	u64 end = sim.step + sim_below(1000), seen;
+
+	do {
+		seen = sim.step;
+		sim_yield();
+	} while (nr_ready > 1 && sim.step < end && (sim.step != seen || !sim_one_in(8)));
+}
+
 static void make_trouble(void)
 {
 	struct task_struct *thread;
@@ -142,6 +153,8 @@ static void make_trouble(void)
 		if (thread && thread->started)
 			sim_wake(thread, TASK_NORMAL);
 	}
+	if (sim_one_in(sim.habits.stumble_odds))
+		sim_linger();
 	/* Linux boosts a thread that holds up RCU or a spinlock. */
 	if (sim_one_in(sim.habits.starve_odds) && sim_preemptible(current) &&
 	    !current->rcu_depth && !current->per_cpu)

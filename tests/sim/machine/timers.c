@@ -2,6 +2,19 @@
 /* Timers, high-resolution timers and interrupt work, all as events. */
 #include "machine.h"
 
+/* Left to chance, a timer would hardly ever go off just as it is being stopped. */
+static void step_to_stop(struct sim_event *event)
+{
+	bool near = sim_event_pending(event) && event->when - sim_now < 3 * TICK_NSEC;
+
+	if (near && !sim.paused && sim_one_in(sim.habits.race_odds)) {
+		sim_now = max(sim_now, event->when);
+		sim_expire_events();
+		sim_yield();
+	}
+	sim_step("stop a timer");
+}
+
 static void wait_for_function(struct sim_event *event)
 {
 	while (sim_event_cpu(event) >= 0) {
@@ -11,10 +24,17 @@ static void wait_for_function(struct sim_event *event)
 	}
 }
 
+static void begin_function(void)
+{
+	if (sim_one_in(sim.habits.linger_odds))
+		sim_linger();
+}
+
 static void fire_timer(struct sim_event *event)
 {
 	struct timer_list *timer = container_of(event, struct timer_list, event);
 
+	begin_function();
 	timer->function(timer);
 }
 
@@ -36,9 +56,12 @@ static int start_timer(struct timer_list *timer, unsigned long expires, bool onl
 	if (timer->shut_down || (pending && only_sooner && time_after_eq(expires, timer->expires)))
 		return pending;
 	timer->expires = expires;
-	/* A timer that is due already waits for the next tick. */
-	sim_event_start(&timer->event, sim_time_of_jiffy(time_after(expires, jiffies) ? expires :
-							 jiffies + 1));
+	if (time_after(expires, jiffies)) {
+		sim_event_start(&timer->event, sim_time_of_jiffy(expires));
+	} else {
+		sim.overdue_until = sim_time_of_jiffy(jiffies + 1);
+		sim_event_start(&timer->event, sim.overdue_until);
+	}
 	return pending;
 }
 
@@ -54,14 +77,14 @@ int timer_reduce(struct timer_list *timer, unsigned long expires)
 
 int timer_delete(struct timer_list *timer)
 {
-	sim_step("stop a timer");
+	step_to_stop(&timer->event);
 	return sim_event_cancel(&timer->event);
 }
 
 int timer_delete_sync(struct timer_list *timer)
 {
 	sim_check(!in_hardirq(), "a hard interrupt waits for a timer");
-	sim_step("stop a timer");
+	step_to_stop(&timer->event);
 	wait_for_function(&timer->event);
 	return sim_event_cancel(&timer->event);
 }
@@ -78,6 +101,7 @@ static void fire_hrtimer(struct sim_event *event)
 {
 	struct hrtimer *timer = container_of(event, struct hrtimer, event);
 
+	begin_function();
 	if (timer->function(timer) == HRTIMER_RESTART && !sim_event_pending(event))
 		sim_event_start(event, event->when);
 }
@@ -101,13 +125,13 @@ void hrtimer_start(struct hrtimer *timer, ktime_t time, enum hrtimer_mode mode)
 
 int hrtimer_try_to_cancel(struct hrtimer *timer)
 {
-	sim_step("stop an hrtimer");
+	step_to_stop(&timer->event);
 	return sim_event_cpu(&timer->event) >= 0 ? -1 : sim_event_cancel(&timer->event);
 }
 
 int hrtimer_cancel(struct hrtimer *timer)
 {
-	sim_step("stop an hrtimer");
+	step_to_stop(&timer->event);
 	wait_for_function(&timer->event);
 	return sim_event_cancel(&timer->event);
 }
@@ -116,6 +140,7 @@ static void fire_irq_work(struct sim_event *event)
 {
 	struct irq_work *work = container_of(event, struct irq_work, event);
 
+	begin_function();
 	work->function(work);
 	/* Linux marks the work as done afterwards, so it must still be there. */
 	sim_check(work->function, "interrupt work is gone before its end");

@@ -137,6 +137,10 @@ int worker_setup(struct kpool *kpool, void **data)
 	struct pool *pool = kpool_data(kpool);
 	u64 began_at = next_moment();
 
+	if (pool->setup_places) {
+		set_user_nice(current, SETUP_NICE);
+		set_cpus_allowed_ptr(current, &(struct cpumask){ BIT(0) });
+	}
 	take_time_in_hook(pool);
 	if (!world.calm && sim_one_in(world.style.fail_odds)) {
 		pool->spawn_failed = true;
@@ -144,6 +148,7 @@ int worker_setup(struct kpool *kpool, void **data)
 	}
 	me()->data = sim_alloc(sizeof(*me()->data));
 	me()->data->built_at = began_at;
+	me()->data->ready_at = next_moment();
 	me()->data->thread = current;
 	*data = me()->data;
 	pool->nr_data++;

@@ -107,15 +107,6 @@ void op_cancel(void)
 	cancel(pick_named(job), job);
 }
 
-/* In the task's own outcome, with no other pool that the call could have to wait in. */
-static struct frame *alone_in_own_outcome(const struct job *job)
-{
-	struct frame *own = own_outcome(job);
-
-	return own && !job->shared && job->users == 1 && job->last_pool == own->pool &&
-	       list_empty(&job->offers) ? own : NULL;
-}
-
 void op_cancel_sync(void)
 {
 	struct job *job = pick_shared_job();
@@ -159,13 +150,12 @@ static int flush_task(struct pool *named, struct job *job)
 void op_flush_task(void)
 {
 	struct job *job = pick_shared_job();
-	struct frame *own = alone_in_own_outcome(job);
-	struct pool *named = pick_named(job);
+	struct frame *own = own_outcome(job);
 
 	if (own)
 		sim_check(flush_task(own->pool, job) == -EDEADLK, "a task flushes itself");
 	else if (may_wait_for(NULL) && (!me()->callbacks || job->role == INNER_LEAF))
-		sim_check(!flush_task(named, job), "kpool_flush_task() fails");
+		sim_check(!flush_task(pick_named(job), job), "kpool_flush_task() fails");
 }
 
 static void wait_for_pool(enum kind kind, int (*wait)(struct kpool *kpool))

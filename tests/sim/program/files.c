@@ -12,7 +12,7 @@
 
 int kpool_sysfs_module_init(void)
 {
-	return 0;
+	return trouble_at_load();
 }
 
 void kpool_sysfs_module_exit(void)

@@ -104,14 +104,15 @@ bool may_sleep(void)
 bool may_wait_for(const struct pool *pool)
 {
 	struct actor *actor = me();
-	struct frame *run;
+	struct frame *run = actor->top;
 
 	if (actor->impatient)
 		return false;
 	if (!actor->callbacks)
 		return true;
-	run = actor->worker_of ? inside(actor->worker_of) : NULL;
-	return actor->callbacks == 1 && run && run->kind == IN_RUN && run->job->role == WAITER &&
+	while (run->kind < IN_RUN)
+		run = run->outer;
+	return actor->callbacks == 1 && run->kind == IN_RUN && run->job->role == WAITER &&
 	       (!pool || pool->place);
 }
 
@@ -125,6 +126,8 @@ void choose_wait(struct frame *call, bool may_be_endless)
 			       TASK_INTERRUPTIBLE);
 	if (!me()->callbacks && sim_one_in(3))
 		call->state |= TASK_FREEZABLE;
+	if (call->state == (TASK_UNINTERRUPTIBLE | TASK_FREEZABLE) && sim_one_in(2))
+		call->state = TASK_FREEZABLE;
 }
 
 /* Returns true if @err is a timeout or a signal, which must then have happened. */
@@ -144,8 +147,12 @@ void program_sleeps(void)
 	struct frame *call = current->actor ? current->actor->top : NULL;
 
 	program_yields();
-	if (!call && sim_event_pending(&current->timeout) && strchr(current->comm, '/'))
-		world.polling_until = current->timeout.when;
+	if (!call && current->of_module && sim_event_pending(&current->timeout)) {
+		if (current->flags & PF_NOFREEZE)
+			world.polling_until = current->timeout.when;
+		else
+			world.freezer_polls_until = current->timeout.when;
+	}
 	if (!call)
 		return;
 	sim_check(call->kind >= SUBMIT_WAIT && call->kind <= DESTROY,

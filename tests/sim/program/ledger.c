@@ -80,9 +80,14 @@ static bool goes_first(const struct ticket *earlier, const struct ticket *ticket
 
 	if (pool->config.ordered)
 		return is_plain(earlier);
-	/* Under queue-first growth, a task that adds a thread passes the queue. */
-	if (pool->ever_queue_first || !is_plain(earlier) || earlier->resubmit || ticket->resubmit ||
-	    ticket->timed || ticket->moved)
+	/*
+	 * A task that adds a thread passes the queue: under queue-first growth, and
+	 * while a much higher maximum takes effect batch by batch.
+	 */
+	if (pool->ever_queue_first || pool->most_threads > 32)
+		return false;
+	if (!is_plain(earlier) || earlier->resubmit || ticket->resubmit || ticket->timed ||
+	    ticket->moved)
 		return false;
 	return !pool->config.priority_queue ||
 	       (earlier->job->priority >= ticket->job->priority && ticket->job->priority >= 0);
@@ -222,6 +227,7 @@ static void accept_next_period(struct pool *pool, struct ticket *last)
 	take(last);
 	ticket = open_ticket(pool, last->job);
 	ticket->timed = true;
+	last->next_period = ticket;
 	ticket->repeat = true;
 	ticket->period = last->period;
 	ticket->fixed_rate = last->fixed_rate;
@@ -352,13 +358,13 @@ struct ticket *begin_outcome(struct pool *pool, struct job *job, enum outcome ou
 
 void end_outcome(struct ticket *ticket)
 {
-	struct ticket *next = ticket->job->waiting;
+	struct ticket *next = ticket->next_period;
 
 	unplace(ticket);
 	ticket->stage = ENDED;
 	sim_check(!me()->ended, "an outcome is never ended");
 	me()->ended = ticket;
-	if (ticket->period && next && next->not_before == NEVER)
+	if (next && next->not_before == NEVER)
 		next->not_before = next->fixed_rate ?
 			max(ticket->not_before + next->period, sim_now) : sim_now + next->period;
 }

@@ -80,6 +80,7 @@ static struct pool *new_pool(unsigned int place, struct cpumask *cpus)
 	pool->capacity = (struct range){ capacity, capacity };
 	pool->most_threads = config->max_threads;
 	pool->least_stall_ms = config->stall_timeout_ms;
+	pool->setup_places = config->worker_setup && sim_one_in(3);
 	pool->ever_queue_first = config->growth == KPOOL_GROW_QUEUE_FIRST;
 	pool->nice = (struct setting){ .value = config->nice, .known = true };
 	pool->cpus = (struct setting){ .value = (config->cpumask ?: &sim_housekeeping)->bits,

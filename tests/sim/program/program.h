@@ -18,6 +18,7 @@
 #define NR_GROUPS	2	/* of each pool, likewise */
 #define NR_CELLS	4096
 #define CELL_SIZE	256
+#define SETUP_NICE	5
 
 /*
  * Waits without a limit go one way only, so that no program deadlocks by its
@@ -73,6 +74,7 @@ struct ticket {
 	enum stage stage;
 	enum outcome outcome;
 	struct actor *taker;
+	struct ticket *next_period;
 	u64 accepted_at, taken_at;
 	ktime_t since;
 	ktime_t not_before, due_by;	/* when it falls due is known only this well */
@@ -118,7 +120,8 @@ struct setting {
 	s64 value;
 	unsigned int setters;
 	bool known, overlap;
-	u64 changed_at;
+	u64 changed_at;			/* when the last setter returned */
+	u64 set_after;			/* when the last that succeeded began */
 };
 
 struct pool {
@@ -151,6 +154,7 @@ struct pool {
 	struct range core, max, capacity;
 	unsigned int least_stall_ms;
 	bool ever_queue_first;
+	bool setup_places;		/* its set-up hook sets SETUP_NICE, and CPU 0 */
 	struct setting nice, cpus;
 
 	bool spawn_failed;		/* since the last rest */
@@ -236,7 +240,7 @@ struct actor {
 
 struct worker_data {
 	struct task_struct *thread;
-	u64 built_at;
+	u64 built_at, ready_at;		/* the start and the end of its set-up */
 };
 
 /* What kind of program a seed stands for. Odds are as in struct sim_habits. */
@@ -259,7 +263,7 @@ struct world {
 	unsigned int nr_actors;		/* threads and interrupts that have yet to end */
 	struct pool *places[NR_PLACES], *pools[MAX_POOLS];
 	unsigned int nr_pools, nr_jobs, nr_started, in_crowds;
-	ktime_t ended;
+	bool load_failed, unloading;
 	struct job *shared[MAX_SHARED];
 	struct list_head calls;
 	u64 nr_tickets, nr_runs;
@@ -268,8 +272,8 @@ struct world {
 	ktime_t polling_until;		/* a worker waits a tick for the monitor */
 	bool was_starved;		/* at the last rest */
 	struct setting online;
-	bool freezing, frozen;
-	ktime_t freezing_since, thawed_at;
+	bool freezing, frozen, thawed;
+	ktime_t freezing_since, freezer_polls_until;
 	bool calm;			/* spawns no longer fail */
 };
 
@@ -386,7 +390,7 @@ unsigned long capacity_of(unsigned int queue_capacity);
 void begin_tuning(struct pool *pool, const struct kpool_limits *limits);
 void end_tuning(struct pool *pool);
 void begin_setting(struct setting *setting);
-void end_setting(struct setting *setting, s64 value, bool changed);
+void end_setting(struct setting *setting, const struct frame *success, s64 value);
 void op_set_limits(void);
 void op_resize(void);
 void op_prestart(void);
@@ -401,6 +405,7 @@ void op_read_files(void);
 void op_write_file(void);
 
 /* trouble.c */
+int trouble_at_load(void);
 void op_interrupt(void);
 void op_signal(void);
 void op_hotplug(void);

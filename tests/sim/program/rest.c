@@ -143,6 +143,17 @@ static bool surely_has_room(const struct view *view)
 				  open < threads + capacity_of(view->limits.queue_capacity));
 }
 
+/* A group's cancel tells of the room that it has made once it has handed everything back. */
+static bool is_handing_back(const struct pool *pool)
+{
+	struct ticket *ticket;
+
+	list_for_each_entry(ticket, &pool->tickets, in_pool)
+		if (ticket->stage == BEGUN && ticket->outcome == CANCELLED)
+			return true;
+	return false;
+}
+
 static void check_room(const struct view *view)
 {
 	const struct pool *pool = view->pool;
@@ -151,7 +162,8 @@ static void check_room(const struct view *view)
 		return;
 	sim_check(!view->stats.blocked_submitters, "a submitter waits in %s, which is not full",
 		  pool->name);
-	sim_check(!pool->config.on_room || pool->room_at >= pool->refused_at,
+	sim_check(!pool->config.on_room || pool->room_at >= pool->refused_at ||
+		  is_handing_back(pool),
 		  "%s has room after a refusal, and has not said so", pool->name);
 }
 
@@ -315,12 +327,12 @@ static void check_pool(struct pool *pool, ktime_t until)
 void program_at_rest(ktime_t until)
 {
 	until = min(until, sim_now + 3600 * SEC);
-	if (until - sim_now < LONGEST_PAUSE || sim_next_interrupt() - sim_now < LONGEST_PAUSE)
+	if (until - sim_now < LONGEST_PAUSE || sim_now < sim.overdue_until)
 		return;
 	sim_note("at rest for %lld us", (until - sim_now) / USEC);
-	if (world.thawed_at && sim_now > world.thawed_at + TICK_NSEC && !starving()) {
+	if (world.thawed && sim_now >= world.freezer_polls_until && !starving()) {
 		world.freezing = false;
-		world.thawed_at = 0;
+		world.thawed = false;
 		world.was_starved = true;
 	}
 	if (sim.no_memory_at > world.no_memory_at || (starving() && world.no_memory_at))

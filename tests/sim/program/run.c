@@ -17,13 +17,30 @@ static bool is_settled(const struct setting *setting, const struct ticket *ticke
 	return setting->known && !setting->setters && setting->changed_at < ticket->taken_at;
 }
 
+/* What the set-up hook did to the worker lasts until a setter says otherwise. */
+static bool overrides_setup(const struct setting *setting, const struct pool *pool)
+{
+	return !pool->setup_places || setting->set_after > me()->data->ready_at;
+}
+
+static void check_nice(const struct pool *pool)
+{
+	int nice = overrides_setup(&pool->nice, pool) ? pool->nice.value : SETUP_NICE;
+
+	if (overrides_setup(&pool->nice, pool) || pool->nice.changed_at < me()->data->built_at)
+		sim_check(task_nice(current) == nice, "a task starts with nice %d and not %d",
+			  task_nice(current), nice);
+}
+
 static void check_cpus(const struct pool *pool)
 {
-	u64 wanted = pool->cpus.value & sim_online.bits ?: sim_housekeeping.bits;
+	u64 online = sim_online.bits;
+	u64 wanted = pool->cpus.value & online ?: sim_housekeeping.bits & online;
 
-	sim_check((current->cpus_mask.bits & sim_online.bits) == (wanted & sim_online.bits),
-		  "a task starts with the CPUs %#llx and not %#llx", current->cpus_mask.bits,
-		  wanted & sim_online.bits);
+	if (overrides_setup(&pool->cpus, pool))
+		sim_check((current->cpus_mask.bits & online) == wanted,
+			  "a task starts with the CPUs %#llx and not %#llx",
+			  current->cpus_mask.bits, wanted);
 }
 
 static void check_context(const struct ticket *ticket)
@@ -45,9 +62,7 @@ static void check_context(const struct ticket *ticket)
 	sim_check(current->policy == (pool->config.sched_fifo ? SCHED_FIFO : SCHED_NORMAL),
 		  "a task starts in the wrong class");
 	if (!pool->config.sched_fifo && is_settled(&pool->nice, ticket))
-		sim_check(task_nice(current) == pool->nice.value,
-			  "a task starts with nice %d and not %lld", task_nice(current),
-			  pool->nice.value);
+		check_nice(pool);
 	if (is_settled(&pool->cpus, ticket) && is_settled(&world.online, ticket))
 		check_cpus(pool);
 }
@@ -114,7 +129,7 @@ static void spoil_worker(void)
 static void leak(void)
 {
 	me()->leaks = true;
-	switch (sim_below(4)) {
+	switch (sim_below(6)) {
 	case 0:
 		preempt_disable();
 		break;
@@ -123,6 +138,12 @@ static void leak(void)
 		break;
 	case 2:
 		local_irq_disable();
+		break;
+	case 3:
+		local_bh_disable();
+		break;
+	case 4:
+		current->flags &= ~PF_NOFREEZE;
 		break;
 	default:
 		current->flags ^= PF_MEMALLOC_NOFS;

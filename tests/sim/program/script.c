@@ -192,29 +192,25 @@ static void check_idle(void)
 	}
 }
 
-static void load_module(void)
-{
-	int err;
-
-	while ((err = sim_module_init()))
-		sim_check(err == -ENOMEM && sim.no_memory_at, "loading fails with %d", err);
-}
-
-static void unload_module(void)
+/* Whether it was unloaded or could not be loaded, nothing of the module may be left. */
+static void finish(void)
 {
 	struct task_struct *thread;
 
-	/* A spawn that is stuck may keep its pool, and so the module, for a while. */
-	while (sim_module_users) {
-		sim_check(sim_now < world.ended + 100 * SEC, "the module stays in use");
-		sim_sleep(100 * MSEC);
-	}
-	sim_module_exit();
 	for_each_thread(thread)
 		sim_check(!thread->of_module, "%s outlives the module", thread->comm);
 	sim_check(sim_next_interrupt() == NEVER, "a timer outlives the module");
 	rcu_barrier();
 	sim_check_leaks();
+	free_cells();
+	sim_halt();
+}
+
+static void unload_module(void)
+{
+	world.unloading = true;
+	sim_check(!sim_module_users, "the module stays in use");
+	sim_module_exit();
 }
 
 int program_main(void *unused)
@@ -222,7 +218,10 @@ int program_main(void *unused)
 	INIT_LIST_HEAD(&world.calls);
 	world.online.known = true;
 	choose_style(&world.style);
-	load_module();
+	if (sim_module_init()) {
+		sim_check(world.load_failed, "the module cannot be loaded");
+		finish();
+	}
 	for (unsigned int place = 0; place < world.style.nr_places; place++) {
 		world.places[place] = create_pool(place, false);
 		if (world.places[place])
@@ -238,9 +237,7 @@ int program_main(void *unused)
 	for (unsigned int place = 0; place < NR_PLACES; place++)
 		if (world.places[place])
 			destroy_pool(world.places[place]);
-	world.ended = sim_now;
 	unload_module();
-	free_cells();
-	sim_halt();
+	finish();
 	return 0;
 }

@@ -87,6 +87,16 @@ static bool is_being_cancelled(const struct frame *submit)
 	return false;
 }
 
+static bool holds_up_freezer(const struct frame *submit)
+{
+	if (!pm_nosig_freezing)
+		return false;
+	for (struct frame *frame = submit->outer; frame; frame = frame->outer)
+		if (frame->kind == IN_RUN && frame->pool->config.freezable)
+			return true;
+	return !(submit->actor->thread->flags & PF_NOFREEZE) && !(submit->state & TASK_FREEZABLE);
+}
+
 static void check_sleeper(const struct frame *call, ktime_t until)
 {
 	struct task_struct *thread = call->actor->thread;
@@ -96,6 +106,8 @@ static void check_sleeper(const struct frame *call, ktime_t until)
 	sim_check(has_a_reason(call, until), "%s sleeps with nothing to wait for", thread->comm);
 	sim_check(call->kind != SUBMIT_WAIT || !is_being_cancelled(call),
 		  "%s waits for room for a task that is being cancelled", thread->comm);
+	sim_check(call->kind != SUBMIT_WAIT || !holds_up_freezer(call),
+		  "%s waits for room while the freezer waits for it", thread->comm);
 	sim_check(!signal_pending_state(call->state, thread), "%s sleeps through a signal",
 		  thread->comm);
 	if (call->state && call->timeout != MAX_SCHEDULE_TIMEOUT)
@@ -125,6 +137,6 @@ void check_sleepers(ktime_t until)
 			check_sleeper(call, until);
 	check_joins(until);
 	/* Only the unloading of the module may have to wait for the spawner. */
-	sim_check(!sim.nr_blocked || (world.ended && world.stuck_spawns),
+	sim_check(!sim.nr_blocked || (world.unloading && world.stuck_spawns),
 		  "a thread waits for a lock or a helper, and nothing runs");
 }

@@ -39,14 +39,24 @@ void op_hotplug(void)
 		return;
 	begin_setting(&world.online);
 	sim_toggle_cpu(1 + sim_below(min(nr_cpu_ids - 1, 4)));
-	end_setting(&world.online, 0, false);
+	end_setting(&world.online, NULL, 0);
+}
+
+int trouble_at_load(void)
+{
+	if (!sim_one_in(1000))
+		return 0;
+	world.load_failed = true;
+	return -ENOMEM;
 }
 
 int program_spawns(const char *name)
 {
 	struct pool *pool = strchr(name, '/') ? pool_named(name) : NULL;
 
-	if (!pool || world.calm)
+	if (!pool)
+		return trouble_at_load();
+	if (world.calm)
 		return 0;
 	if (sim_one_in(world.style.stick_odds)) {
 		sim_note("the spawn of %s is stuck", name);
@@ -111,7 +121,7 @@ static int suspend(void *unused)
 	}
 	world.frozen = false;
 	sim_thaw();
-	world.thawed_at = sim_now;
+	world.thawed = true;
 	world.nr_actors--;
 	return 0;
 }
@@ -119,10 +129,10 @@ static int suspend(void *unused)
 /* The pools have a tick to notice that a freeze was given up, so rest.c ends world.freezing. */
 void op_freeze(void)
 {
-	if (world.freezing && !world.thawed_at)
+	if (world.freezing && !world.thawed)
 		return;
 	world.freezing = true;
-	world.thawed_at = 0;
+	world.thawed = false;
 	world.freezing_since = sim_now;
 	world.nr_actors++;
 	sim_wake(sim_thread(suspend, NULL, "suspend"), TASK_NORMAL);

@@ -130,11 +130,13 @@ void begin_setting(struct setting *setting)
 	setting->overlap = setting->setters++;
 }
 
-void end_setting(struct setting *setting, s64 value, bool changed)
+/* @success is the call, if it has changed the setting. */
+void end_setting(struct setting *setting, const struct frame *success, s64 value)
 {
 	setting->setters--;
 	setting->changed_at = next_moment();
-	if (changed) {
+	if (success) {
+		setting->set_after = success->began_at;
 		setting->value = value;
 		setting->known = !setting->overlap;
 	}
@@ -153,7 +155,7 @@ void op_set_nice(void)
 	err = kpool_set_nice(pool->kpool, nice);
 	sim_check(err == (nice > MAX_NICE || pool->config.sched_fifo ? -EINVAL : 0),
 		  "kpool_set_nice() gives %d", err);
-	end_setting(&pool->nice, nice, !err);
+	end_setting(&pool->nice, err ? NULL : &call, nice);
 	leave(&call);
 }
 
@@ -174,7 +176,7 @@ void op_set_cpumask(void)
 	err = kpool_set_cpumask(pool->kpool, &cpus);
 	sim_check(!err || (err == -EINVAL && !cpumask_test_cpu(0, &cpus)),
 		  "kpool_set_cpumask() gives %d", err);
-	end_setting(&pool->cpus, cpus.bits, !err);
+	end_setting(&pool->cpus, err ? NULL : &call, cpus.bits);
 	if (locked)
 		cpus_read_unlock();
 	leave(&call);
