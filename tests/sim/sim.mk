@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-.PHONY: sim
+.PHONY: sim sim-faults
 
 # With nothing given, ten seconds. SEED alone is that one seed.
 SIM_OPTIONS = $(addprefix --seed=,$(SEED)) $(addprefix --seeds=,$(SEEDS)) \
@@ -10,3 +10,7 @@ sim: ## Run src/ in the simulator (SEED=, SEEDS=, DURATION=, CPUS=, STEPS=)
 	@$(NEED) gcc libc6-dev:/usr/include/stdio.h
 	@$(MAKE) -s -j$$(nproc) -f tests/sim/Makefile
 	@build/sim/sim $(SIM_OPTIONS)
+
+sim-faults: ## Plant faults in a copy of src/, and see the simulator catch each (FAULT=)
+	@$(NEED) gcc libc6-dev:/usr/include/stdio.h python3
+	@python3 tests/sim/plant.py $(FAULT)
