@@ -305,8 +305,16 @@ void fixture_exit(struct kunit *test)
 }
 EXPORT_SYMBOL_GPL(fixture_exit);
 
+/* Under lockdep each destroy waits for several grace periods, and so would every case. */
+static void expedite_rcu(bool on)
+{
+	if (IS_ENABLED(CONFIG_LOCKDEP))
+		fixture_shell("echo %d >/sys/kernel/rcu_expedited", on);
+}
+
 static int __init fixture_module_init(void)
 {
+	expedite_rcu(true);
 	kpool_set_spawn_hook(fixture_spawn_hook);
 	return 0;
 }
@@ -314,6 +322,7 @@ static int __init fixture_module_init(void)
 static void __exit fixture_module_exit(void)
 {
 	kpool_set_spawn_hook(NULL);
+	expedite_rcu(false);
 }
 
 module_init(fixture_module_init);
