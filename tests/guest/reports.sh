@@ -35,7 +35,8 @@ stall_is_reported_once() {
 	reaches active=2
 	stall_now 40
 	waits_for_ms 400
-	logged 1 '^kpool: stuck: stalled: no task has started for [0-9]+ ms: waiting=1 .* active=2'
+	logged 1 "^kpool: stuck: stalled: no progress for [0-9]+ ms: waiting=1 blocked_submitters=0 \
+sleepers=0 threads=2 starting=0 active=2 threads_failed=0$"
 	logged 2 '^kpool: stuck: +worker [01] \(pid [0-9]+\) has been in job_block \[fixture\] for [0-9]+ ms'
 	logged 2 '^(kpool: stuck:)? +job_await_release'
 	logged 0 "$KERNEL_ADDRESS"
@@ -67,22 +68,34 @@ stall_of_spinners_shows_no_address() {
 	logged 0 "$KERNEL_ADDRESS"
 }
 
-# shellcheck disable=SC2016
-has_run_for() {
-	at_least "$(awk 'NR == 2 { print $4 }' "$debug/workers")" "$1"
-}
-
 long_task_is_no_stall() {
 	create lone 1 1 5
 	submit block 1
 	submit timer 1 3600000
 	reaches active=1
 	put "$sys/stall_timeout_ms" 20
-	eventually has_run_for 1000
+	eventually counts_to "$sys/oldest_run_ms" 1000
 	has health=ok stalls=0
 	logged 0 stalled
 	submit quick 1
 	reaches health=stalled
+}
+
+# Nothing can wait in such a pool, so only its refusals show that it is needed.
+refused_callers_are_a_stall() {
+	create wedged 2 2 1 quiet_rejections=1
+	put "$sys/queue_capacity" hand-off
+	submit block 2
+	reaches active=2
+	put "$sys/stall_timeout_ms" 20
+	eventually counts_to "$sys/oldest_run_ms" 1000
+	has health=saturated stalls=0
+	submit quick 1
+	reaches health=stalled
+	eventually logged 2 '^kpool: wedged: +worker .* job_block'
+	logged 1 '^kpool: wedged: stalled: .* waiting=0 blocked_submitters=0 sleepers=0 .* active=2 '
+	drain
+	reaches health=ok
 }
 
 parents_are_named() {
@@ -174,6 +187,8 @@ scenario "a stall gives one entry that names the functions" stall_is_reported_on
 scenario "a stall report has at most 16 functions and 3 stacks" stall_report_is_bounded
 scenario "a stall report of spinning tasks shows no address" stall_of_spinners_shows_no_address
 scenario "a long task with nothing waiting is no stall" long_task_is_no_stall
+scenario "a hand-off pool whose threads are all stuck is stalled once it refuses" \
+	refused_callers_are_a_stall
 scenario "workers that wait for children queued behind them are named" parents_are_named
 scenario "each change of health wakes poll()" health_wakes_poll
 scenario "a rejection storm from every CPU gives one line" storm_gives_one_line

@@ -16,7 +16,7 @@ record() {
 	drain
 	fixture destroy traced
 	stop_trace
-	matches 9 ' kpool_[a-z_]+: pool=traced ' /tmp/trace
+	matches 11 ' kpool_[a-z_]+: pool=traced ' /tmp/trace
 }
 
 # events PATTERN: those that match, each with its last fields.
@@ -31,12 +31,14 @@ submitter_side() {
 }
 
 worker_side() {
-	equal "$(events '^(worker|task)')" "worker_start id=0,task_start fn=job_block,\
-task_end fn=job_block,task_start fn=job_sleep,task_end fn=job_sleep,worker_exit id=0,"
+	equal "$(events '^(worker|task|outcome)')" "worker_start id=0,\
+task_start fn=job_block,task_end fn=job_block,outcome fn=job_block outcome=completed,\
+task_start fn=job_sleep,task_end fn=job_sleep,outcome fn=job_sleep outcome=completed,\
+worker_exit id=0,"
 }
 
 task_can_be_followed() {
-	equal "$(grep job_block /tmp/trace | grep -o 'task=[^ ]*' | uniq -c | awk '{ print $1 }')" 3
+	equal "$(grep job_block /tmp/trace | grep -o 'task=[^ ]*' | uniq -c | awk '{ print $1 }')" 4
 	matches 0 "$KERNEL_ADDRESS" /tmp/trace
 }
 
