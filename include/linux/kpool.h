@@ -21,8 +21,10 @@
 #include <linux/container_of.h>
 #include <linux/ktime.h>
 #include <linux/limits.h>
+#include <linux/llist.h>
 #include <linux/lockdep.h>
 #include <linux/sched.h>
+#include <linux/spinlock_types.h>
 #include <linux/timerqueue.h>
 #include <linux/types.h>
 
@@ -139,6 +141,27 @@ enum kpool_alloc_scope {
 };
 
 /**
+ * enum kpool_sharding - how a pool is divided, so that CPUs share no lock
+ * @KPOOL_SHARD_NONE: one queue, in order across all CPUs
+ * @KPOOL_SHARD_NODE: a shard for each NUMA node
+ * @KPOOL_SHARD_CLUSTER: for each group of up to 8 cores of one package
+ * @KPOOL_SHARD_CPU: for each CPU
+ * @KPOOL_SHARD_PINNED: as a per-CPU workqueue: a task runs on the CPU that it was
+ *	submitted on or for, while that is online, and the limits are for each CPU
+ *
+ * A submit goes to its CPU's shard, whose workers run on that shard's CPUs. Except
+ * when pinned, the limits are the pool's: a full shard passes a submit on, and a
+ * backlog gets the others' idle threads. Order and priority hold within a shard.
+ */
+enum kpool_sharding {
+	KPOOL_SHARD_NONE,
+	KPOOL_SHARD_NODE,
+	KPOOL_SHARD_CLUSTER,
+	KPOOL_SHARD_CPU,
+	KPOOL_SHARD_PINNED,
+};
+
+/**
  * enum kpool_interval - a time that the pool keeps a histogram of
  * @KPOOL_WAIT_TIME: from acceptance, or a timer's deadline, to the start
  * @KPOOL_RUN_TIME: from the start to the end of a run on a worker
@@ -161,11 +184,12 @@ typedef void (*kpool_give_back_t)(struct kpool_task *task, void *arg);
  * @keep_alive_ms: how long a thread above the core stays idle (default 60 s)
  * @growth: the growth order (default eager)
  * @reject: the rejection policy (default abort); discarding needs @on_drop
+ * @sharding: how the pool is divided (default not at all)
  * @lazy_start: start core threads only as tasks arrive
  * @core_timeout: apply @keep_alive_ms to core threads too
  * @priority_queue: serve the highest priority first, not the oldest task
  * @ordered: run tasks one by one in submission order; needs @max_threads 1,
- *	and excludes @priority_queue and caller-runs
+ *	and excludes @priority_queue, @sharding and caller-runs
  * @reclaim_safe: always keep a worker, so tasks finish with no allocation
  * @freezable: system sleep waits for running tasks, and none starts until the thaw
  * @fixed_limits: make the limits read-only in sysfs, as %KPOOL_UNBOUNDED always is
@@ -207,6 +231,7 @@ struct kpool_config {
 	unsigned int keep_alive_ms;
 	enum kpool_growth growth;
 	enum kpool_reject reject;
+	enum kpool_sharding sharding;
 
 	bool lazy_start;
 	bool core_timeout;
@@ -319,7 +344,7 @@ struct kpool_counters {
 };
 
 /**
- * struct kpool_stats - a pool at one instant
+ * struct kpool_stats - a pool at one instant, or the sum of its shards, each at one
  * @state: where the pool is in its life
  * @health: its condition
  * @threads: workers, with those that are still starting
@@ -394,14 +419,17 @@ struct kpool_timer {
  */
 struct kpool_group {
 	struct kpool *pool;
-	/* private: under the pool's lock */
+	/* private: under its own lock, but for the sleepers, who are under the first shard's */
+	raw_spinlock_t lock;
 	struct list_head waiting;
 	struct list_head blocked;
 	struct list_head sleepers;
+	struct llist_node errand;
 	unsigned long members;
-	unsigned long progress;	/* jiffies when one last left */
+	unsigned long progress;	/* jiffies when one last left, or the wait began */
 	int error;
 	bool cancelled;
+	bool awaited;
 #ifdef CONFIG_LOCKDEP
 	struct lockdep_map lockdep_map;
 #endif
@@ -591,7 +619,7 @@ int __must_check kpool_set_nice(struct kpool *pool, int nice);
  * isolated until some of it returns.
  *
  * Context: Process context, with or without cpus_read_lock(). May sleep.
- * Return: 0, or -EINVAL if @mask has no online CPU.
+ * Return: 0, or -EINVAL if @mask has no online CPU or the pool is pinned.
  */
 int __must_check kpool_set_cpumask(struct kpool *pool, const struct cpumask *mask);
 
@@ -712,6 +740,17 @@ int __must_check kpool_task_set_priority(struct kpool_task *task, unsigned int p
  * * -EINVAL - the task has no function
  */
 int __must_check kpool_submit(struct kpool *pool, struct kpool_task *task);
+
+/**
+ * kpool_submit_on() - kpool_submit() as if from a given CPU
+ * @cpu: the CPU, which may be offline; in a pinned pool, one of its mask
+ * @pool: the pool
+ * @task: the task. If it is running in the pool, it stays on that shard.
+ *
+ * Context: Any context. May call the rejection and drop callbacks.
+ * Return: as kpool_submit(), with -EINVAL also for a bad @cpu.
+ */
+int __must_check kpool_submit_on(int cpu, struct kpool *pool, struct kpool_task *task);
 
 /**
  * kpool_submit_force() - submit a task past the queue's capacity
@@ -935,6 +974,19 @@ static inline void __kpool_timer_init(struct kpool_timer *timer, kpool_fn_t fn, 
 int __must_check kpool_schedule(struct kpool *pool, struct kpool_timer *timer, ktime_t delay);
 
 /**
+ * kpool_schedule_on() - kpool_schedule() as if from a given CPU
+ * @cpu: as for kpool_submit_on()
+ * @pool: the pool
+ * @timer: the timer
+ * @delay: as for kpool_schedule()
+ *
+ * Context: Any context.
+ * Return: as kpool_schedule(), with -EINVAL also for a bad @cpu.
+ */
+int __must_check kpool_schedule_on(int cpu, struct kpool *pool, struct kpool_timer *timer,
+				   ktime_t delay);
+
+/**
  * kpool_reschedule() - schedule a timer, or move it if it has not started
  * @pool: the pool
  * @timer: the timer, which keeps its period and its group if it is moved
@@ -1154,6 +1206,8 @@ unsigned long kpool_group_cancel_sync(struct kpool_group *group, kpool_give_back
 
 #define kpool_schedule(pool, timer, delay) \
 	kpool_schedule(pool, timer, __kpool_ktime(delay))
+#define kpool_schedule_on(cpu, pool, timer, delay) \
+	kpool_schedule_on(cpu, pool, timer, __kpool_ktime(delay))
 #define kpool_reschedule(pool, timer, delay) \
 	kpool_reschedule(pool, timer, __kpool_ktime(delay))
 #define kpool_schedule_at_fixed_rate(pool, timer, delay, period) \

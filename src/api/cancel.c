@@ -6,10 +6,11 @@
 #include <linux/export.h>
 
 #include "../core/caller.h"
+#include "../core/ids.h"
 #include "../core/outcome.h"
+#include "../core/route.h"
 #include "../core/wait.h"
 #include "../threads/callback.h"
-#include "../threads/registry.h"
 #include "../threads/worker.h"
 #include "misuse.h"
 
@@ -25,36 +26,45 @@ static bool kpool_is_run_of(const struct kpool_run *run, const struct kpool_task
 	return run->task == task && run->birth == READ_ONCE(task->birth);
 }
 
-static enum kpool_role kpool_role_in(struct kpool_shard *shard, const struct kpool_task *task)
+static enum kpool_role kpool_role_in(struct kpool *pool, const struct kpool_task *task)
 {
 	enum kpool_role role = KPOOL_OUTSIDER;
 
-	if (!shard)
-		return role;
-	kpool_lock(shard);
-	kpool_for_each_own_caller(caller, shard)
+	kpool_for_each_own_caller(caller, pool)
 		if (kpool_is_run_of(&caller->run, task) && role != KPOOL_RUNNER)
 			role = kpool_gives_up(&caller->run) ? KPOOL_TAKER : KPOOL_RUNNER;
-	kpool_commit(shard);
 	return role;
 }
 
-static enum kpool_role kpool_role(struct kpool_shard *named, const struct kpool_task *task)
+static enum kpool_role kpool_role(struct kpool *named, const struct kpool_task *task)
 {
 	struct kpool_thread *thread = kpool_current_thread();
-	enum kpool_role role, last_role;
+	enum kpool_role role = named ? kpool_role_in(named, task) : KPOOL_OUTSIDER;
 	struct kpool_shard *last;
 
 	if (thread && thread->worker.state == KPOOL_WORKER_BUSY &&
 	    kpool_is_run_of(&thread->worker.run, task))
 		return KPOOL_RUNNER;
 
-	role = kpool_role_in(named, task);
 	last = kpool_hold_last(task);
-	last_role = kpool_role_in(last, task);
-	if (last)
+	if (last) {
+		role = max(role, kpool_role_in(last->pool, task));
 		kpool_let_go(last);
-	return max(role, last_role);
+	}
+	return role;
+}
+
+/* The one shard of a named pool that can know the task. NULL if no pool is named. */
+static struct kpool_shard *kpool_shard_to_ask(struct kpool *pool, const struct kpool_task *task)
+{
+	u32 id = kpool_last_id(task);
+
+	if (!pool)
+		return NULL;
+	if (pool->nr_shards == 1 || !id)
+		return kpool_first_shard(pool);
+	return kpool_shard_with_id(pool, id) ?: kpool_find_running(pool, task) ?:
+	       kpool_first_shard(pool);
 }
 
 /* Adds to @found. Returns true if this was the task's last shard, so no other need be asked. */
@@ -73,7 +83,7 @@ static bool kpool_cancel_in(struct kpool_shard *shard, struct kpool_task *task, 
 
 unsigned int kpool_cancel(struct kpool *pool, struct kpool_task *task)
 {
-	struct kpool_shard *named = pool ? pool->shard : NULL;
+	struct kpool_shard *named = kpool_shard_to_ask(pool, task);
 	unsigned int found = 0;
 	struct kpool_shard *last;
 	bool done;
@@ -114,6 +124,19 @@ static unsigned int kpool_bar(struct kpool_task *task)
 	return found;
 }
 
+/* One who comes to wait just now sees the bar, or is admitted after the cancel. */
+static void kpool_refuse_submitters(struct kpool *pool, struct kpool_task *task)
+{
+	kpool_for_each_shard(shard, pool) {
+		if (!data_race(shard->room.nr_blocked))
+			continue;
+		kpool_lock(shard);
+		while (kpool_refuse_blocked_task(shard, task))
+			kpool_relax(shard);
+		kpool_commit(shard);
+	}
+}
+
 /* Tells the task's run to stop, and those who wait to submit it that they cannot. */
 static unsigned int kpool_halt(struct kpool_shard *shard, struct kpool_task *task)
 {
@@ -121,13 +144,12 @@ static unsigned int kpool_halt(struct kpool_shard *shard, struct kpool_task *tas
 
 	if (!shard)
 		return 0;
+	kpool_refuse_submitters(shard->pool, task);
 	kpool_dep_may_call(shard->pool, KPOOL_CALLBACK_ROOM);
 	kpool_lock(shard);
 	run = kpool_find_run(shard, task);
 	if (run)
 		WRITE_ONCE(run->stop, true);
-	while (kpool_refuse_blocked_task(shard, task))
-		kpool_relax(shard);
 	kpool_offer_room(shard);
 	kpool_commit(shard);
 	return run ? KPOOL_RUNNING : 0;
@@ -163,23 +185,23 @@ static void kpool_wait_and_let_go(struct kpool_shard *shard, const struct kpool_
 
 unsigned int kpool_cancel_sync(struct kpool *pool, struct kpool_task *task)
 {
-	struct kpool_shard *named = pool ? pool->shard : NULL;
 	struct kpool_awaited awaited = { .task = task, .until = U64_MAX };
+	struct kpool_shard *named, *last;
 	enum kpool_role role;
 	unsigned int found;
-	struct kpool_shard *last;
 
 	might_sleep();
-	role = kpool_role(named, task);
+	role = kpool_role(pool, task);
 	if (role == KPOOL_RUNNER)
 		return kpool_cancel(pool, task);
 	/* A hand-back waits for the run beside it, but not for another hand-back. */
 	awaited.runs_only = role == KPOOL_TAKER;
 	kpool_dep_wait(&task->lockdep_map);
 
+	found = kpool_bar(task);
+	named = kpool_shard_to_ask(pool, task);
 	if (named)
 		kpool_hold(named);
-	found = kpool_bar(task);
 	awaited.birth = READ_ONCE(task->birth);
 	last = kpool_hold_last(task);
 
@@ -197,18 +219,11 @@ EXPORT_SYMBOL_GPL(kpool_cancel_sync);
 /* The only worker never waits for another task there, and in an ordered pool all wait in line. */
 static void kpool_check_flush_task(struct kpool_shard *shard, struct kpool_task *task)
 {
-	bool only_worker = false;
-
 	if (shard && kpool_task_pending(task))
 		kpool_check_reclaim(shard->pool);
 	if (!IS_ENABLED(CONFIG_LOCKDEP))
 		return;
-	if (shard) {
-		kpool_lock(shard);
-		only_worker = kpool_is_only_worker(shard);
-		kpool_commit(shard);
-	}
-	if (!only_worker)
+	if (!shard || !kpool_is_only_worker(shard))
 		kpool_dep_wait(&task->lockdep_map);
 	if (shard && shard->pool->config.ordered)
 		kpool_check_wait(shard->pool);
@@ -236,14 +251,14 @@ static int kpool_flush_in(struct kpool_shard *shard, struct kpool_task *task)
 
 int kpool_flush_task(struct kpool *pool, struct kpool_task *task)
 {
-	struct kpool_shard *named = pool ? pool->shard : NULL;
+	struct kpool_shard *named = kpool_shard_to_ask(pool, task);
 	struct kpool_awaited earlier = { .task = task };
 	struct kpool_shard *last;
 	bool moved;
 	int err = 0;
 
 	might_sleep();
-	if (kpool_role(named, task) != KPOOL_OUTSIDER)
+	if (kpool_role(pool, task) != KPOOL_OUTSIDER)
 		return -EDEADLK;
 
 	if (named) {

@@ -3,23 +3,14 @@
 #include <linux/export.h>
 
 #include "../core/caller.h"
-#include "../core/commit.h"
 #include "../core/member.h"
 #include "../threads/worker.h"
 
-/* The record is our own, so it outlives the lock. */
 static struct kpool_run *kpool_current_run(struct kpool *pool)
 {
-	struct kpool_shard *shard = pool->shard;
+	struct kpool_caller *caller = kpool_current_caller(pool);
 	struct kpool_thread *thread = kpool_own_thread(pool);
-	struct kpool_caller *caller = NULL;
 
-	/* If we are a caller, we see our own increment. */
-	if (READ_ONCE(shard->callers.count)) {
-		kpool_lock(shard);
-		caller = kpool_current_caller(shard);
-		kpool_commit(shard);
-	}
 	if (caller)
 		return caller->run.task ? &caller->run : NULL;
 	return thread && thread->worker.state == KPOOL_WORKER_BUSY ? &thread->worker.run : NULL;
@@ -29,7 +20,8 @@ bool kpool_should_stop(struct kpool *pool)
 {
 	struct kpool_run *run;
 
-	if (READ_ONCE(pool->shard->life.state) >= KPOOL_STATE_STOP)
+	/* The first shard is the first to be stopped. */
+	if (READ_ONCE(kpool_first_shard(pool)->life.closed_as) == KPOOL_STATE_STOP)
 		return true;
 	run = kpool_current_run(pool);
 	return run && (READ_ONCE(run->stop) || (run->group && READ_ONCE(run->group->cancelled)));
@@ -47,11 +39,8 @@ void kpool_report_error(struct kpool *pool, int error)
 	run->error = error;
 
 	/* At once, so that this error comes first if the task cancels the rest. */
-	if (run->group) {
-		kpool_lock(pool->shard);
+	if (run->group)
 		kpool_group_fail(run->group, error);
-		kpool_commit(pool->shard);
-	}
 }
 EXPORT_SYMBOL_GPL(kpool_report_error);
 

@@ -5,9 +5,7 @@
 #include <linux/export.h>
 
 #include "../core/life.h"
-#include "../core/stats.h"
 #include "../threads/callback.h"
-#include "../threads/registry.h"
 #include "limits.h"
 #include "misuse.h"
 
@@ -45,23 +43,15 @@ static struct kpool_limits kpool_from_values(const unsigned int *values)
 	};
 }
 
-static void kpool_load_values(struct kpool_shard *shard, unsigned int *values)
-{
-	struct kpool_limits limits;
-
-	kpool_load_limits(shard, &limits);
-	kpool_to_values(&limits, values);
-}
-
 void kpool_get_limits(struct kpool *pool, struct kpool_limits *limits)
 {
-	struct kpool_shard *shard = pool->shard;
+	unsigned long flags;
 
-	kpool_lock(shard);
-	kpool_load_limits(shard, limits);
+	raw_spin_lock_irqsave(&pool->lock, flags);
+	*limits = pool->tuning.limits;
 	limits->seen.version = pool->tuning.version;
-	kpool_commit(shard);
-	limits->seen.pool = shard->id;
+	raw_spin_unlock_irqrestore(&pool->lock, flags);
+	limits->seen.pool = kpool_first_shard(pool)->id;
 	kpool_to_values(limits, limits->seen.values);
 }
 EXPORT_SYMBOL_GPL(kpool_get_limits);
@@ -75,33 +65,57 @@ void kpool_check_growth(struct kpool *pool, const struct kpool_limits *limits)
 			pool->name);
 }
 
-/* The pool stays pinned until kpool_let_go(), so that it can be logged about after the hold. */
+/* Shards that a lowered maximum leaves with no thread get no share, and no submits. */
+void kpool_map_cpus(struct kpool *pool)
+{
+	unsigned int count = pool->shared ? min(pool->nr_shards,
+						pool->tuning.limits.max_threads) : 1;
+	struct kpool_shard *taker;
+	unsigned int cpu;
+
+	pool->tuning.nr_sharing = count;
+	kpool_for_each_shard(shard, pool) {
+		taker = pool->shared ? pool->shards[shard->index % count] : shard;
+		for_each_cpu(cpu, shard->cpus)
+			if (pool->by_cpu[cpu] != taker)
+				WRITE_ONCE(pool->by_cpu[cpu], taker);
+	}
+}
+
+/* The pool stays held until kpool_let_go(), so that it can be logged about after the edit. */
 static void kpool_begin_edit(struct kpool *pool, unsigned int *values)
-	__acquires(&pool->shard->lock)
+	__acquires(&pool->lock)
 {
 	might_sleep();
 	kpool_dep_may_call(pool, KPOOL_CALLBACK_ROOM);
-	kpool_lock(pool->shard);
-	kpool_pin(pool->shard);
-	kpool_load_values(pool->shard, values);
+	kpool_hold(kpool_first_shard(pool));
+	raw_spin_lock_irq(&pool->lock);
+	kpool_to_values(&pool->tuning.limits, values);
 }
 
 /* In the hold that read the values, so that two writers lose no change. */
 static void kpool_apply_limits(struct kpool *pool, const struct kpool_limits *limits)
-	__releases(&pool->shard->lock)
+	__releases(&pool->lock)
 {
-	kpool_store_limits(pool->shard, limits);
-	kpool_settle_fully(pool->shard);
-	if (kpool_is_saturated(pool->shard))
-		kpool_note_full(pool->shard);
-	kpool_offer_room(pool->shard);
-	kpool_commit(pool->shard);
+	pool->tuning.limits = *limits;
+	kpool_map_cpus(pool);
+	raw_spin_unlock_irq(&pool->lock);
+
+	kpool_for_each_shard(shard, pool) {
+		kpool_lock(shard);
+		kpool_take_share(shard);
+		kpool_settle_fully(shard);
+		if (kpool_is_saturated(shard))
+			kpool_note_waiting(shard);
+		kpool_offer_room(shard);
+		kpool_commit(shard);
+	}
 	kpool_check_growth(pool, limits);
 }
 
 /* Ends an edit by the owner. */
 static int kpool_end_edit(struct kpool *pool, const unsigned int *values, bool sets_capacity)
-	__releases(&pool->shard->lock)
+	__releases(&pool->lock)
 {
 	struct kpool_limits limits = kpool_from_values(values);
 	const char *fault;
@@ -110,21 +124,22 @@ static int kpool_end_edit(struct kpool *pool, const unsigned int *values, bool s
 	kpool_fill_default_limits(&limits);
 	fault = kpool_limits_fault(&limits, pool->config.ordered);
 	if (fault) {
-		kpool_commit(pool->shard);
+		raw_spin_unlock_irq(&pool->lock);
 		err = kpool_bad(pool, fault);
 	} else {
 		if (sets_capacity)
-			WRITE_ONCE(pool->tuning.unbounded, limits.queue_capacity == KPOOL_UNBOUNDED);
+			WRITE_ONCE(pool->tuning.unbounded,
+				   limits.queue_capacity == KPOOL_UNBOUNDED);
 		kpool_apply_limits(pool, &limits);
 	}
-	kpool_let_go(pool->shard);
+	kpool_let_go(kpool_first_shard(pool));
 	return err;
 }
 
 int kpool_set_limits(struct kpool *pool, const struct kpool_limits *limits)
 {
 	unsigned int values[KPOOL_NR_LIMITS], asked[KPOOL_NR_LIMITS], limit;
-	bool was_read = limits->seen.pool == pool->shard->id, sets_capacity = false;
+	bool was_read = limits->seen.pool == kpool_first_shard(pool)->id, sets_capacity = false;
 
 	kpool_to_values(limits, asked);
 	kpool_begin_edit(pool, values);
@@ -199,7 +214,7 @@ int kpool_tune(struct kpool *pool, enum kpool_limit limit, unsigned int value)
 	fixed = kpool_why_fixed(pool, limit);
 	fault = kpool_limits_fault(&limits, pool->config.ordered);
 	if (fixed || fault) {
-		kpool_commit(pool->shard);
+		raw_spin_unlock_irq(&pool->lock);
 	} else {
 		pool->tuning.written_at[limit] = ++pool->tuning.version;
 		kpool_apply_limits(pool, &limits);
@@ -209,7 +224,7 @@ int kpool_tune(struct kpool *pool, enum kpool_limit limit, unsigned int value)
 		pr_err("%s: bad %s: is read-only: %s\n", pool->name, kpool_limit_names[limit], fixed);
 	else if (fault)
 		kpool_log_tune_fault(pool, limit, &limits, fault);
-	kpool_let_go(pool->shard);
+	kpool_let_go(kpool_first_shard(pool));
 	if (fixed)
 		return -EPERM;
 	return fault ? -EINVAL : 0;

@@ -50,12 +50,15 @@ void kpool_check_reclaim(struct kpool *pool)
 /* For a wait for the pool's end. An idle pool needs no thread for that. */
 void kpool_check_reclaim_if_busy(struct kpool *pool)
 {
-	struct kpool_shard *shard = pool->shard;
-	bool busy;
+	bool busy = false;
 
-	kpool_lock(shard);
-	busy = kpool_nr_due(shard);
-	kpool_commit(shard);
+	if (!kpool_in_reclaim())
+		return;
+	kpool_for_each_shard(shard, pool) {
+		kpool_lock(shard);
+		busy |= !!kpool_nr_due(shard);
+		kpool_commit(shard);
+	}
 	if (busy)
 		kpool_check_reclaim(pool);
 }
@@ -70,38 +73,49 @@ void kpool_check_chain(struct kpool *pool)
 }
 
 /* Would a wait for the whole pool wait for ourselves? */
-bool kpool_is_inside(struct kpool_shard *shard)
+bool kpool_is_inside(struct kpool *pool)
 {
-	lockdep_assert_held(&shard->lock);
-	return kpool_own_thread(shard->pool) || kpool_current_caller(shard);
+	return kpool_own_thread(pool) || kpool_current_caller(pool);
 }
 
-/* Can nobody but us start a task of this pool? */
+/* Can nobody but us start a task that waits in this shard? */
 bool kpool_is_only_worker(struct kpool_shard *shard)
 {
-	const struct kpool_limits *limits = &shard->limits;
+	struct kpool_thread *thread = kpool_own_thread(shard->pool);
+	struct kpool *pool = shard->pool;
+	const struct kpool_limits *limits = &pool->tuning.limits;
+	unsigned long flags;
+	bool only;
 
-	lockdep_assert_held(&shard->lock);
-	if (!kpool_own_thread(shard->pool))
+	if (!thread || (!pool->shared && thread->shard != shard))
 		return false;
-	if (limits->max_threads == 1)
-		return true;
-	return limits->growth == KPOOL_GROW_QUEUE_FIRST && limits->core_threads <= 1 &&
-	       limits->queue_capacity == KPOOL_UNBOUNDED && shard->load.threads == 1;
+	raw_spin_lock_irqsave(&pool->lock, flags);
+	only = limits->max_threads == 1 ||
+	       (limits->growth == KPOOL_GROW_QUEUE_FIRST && limits->core_threads <= 1 &&
+		limits->queue_capacity == KPOOL_UNBOUNDED && pool->headcount.threads == 1 &&
+		thread->shard == shard);
+	raw_spin_unlock_irqrestore(&pool->lock, flags);
+	return only;
 }
 
 /* Before a wait for the whole pool. Returns 0 or -EDEADLK. */
 int kpool_check_wait(struct kpool *pool)
 {
-	struct kpool_shard *shard = pool->shard;
-	bool inside;
-
 	might_sleep();
-	kpool_lock(shard);
-	inside = kpool_is_inside(shard);
-	kpool_commit(shard);
-	if (inside)
+	if (kpool_is_inside(pool))
 		return -EDEADLK;
 	kpool_dep_wait(&pool->run_map);
 	return 0;
+}
+
+/* Returns the shard for a CPU that the caller names, or NULL. Any context. */
+struct kpool_shard *kpool_check_cpu(struct kpool *pool, int cpu)
+{
+	if ((unsigned int)cpu >= nr_cpu_ids || !cpu_possible(cpu))
+		kpool_bad(pool, "cpu: is not a possible CPU");
+	else if (kpool_is_pinned(pool) && !cpumask_test_cpu(cpu, pool->placement.cpus))
+		kpool_bad(pool, "cpu: is not in the pinned pool's cpumask");
+	else
+		return kpool_shard_for(pool, cpu);
+	return NULL;
 }

@@ -12,16 +12,17 @@ enum kpool_warning {
 	KPOOL_WARNED_GROWTH,
 };
 
-/* Without the lock. */
+/* Without a lock. */
 int kpool_bad(struct kpool *pool, const char *fault);
 int kpool_check_state(struct kpool *pool, unsigned int *state);
+struct kpool_shard *kpool_check_cpu(struct kpool *pool, int cpu);
 void kpool_check_reclaim(struct kpool *pool);
 void kpool_check_reclaim_if_busy(struct kpool *pool);
 void kpool_check_chain(struct kpool *pool);
 int kpool_check_wait(struct kpool *pool);
 
-/* Under it. */
-bool kpool_is_inside(struct kpool_shard *shard);
+/* With or without a shard's. */
+bool kpool_is_inside(struct kpool *pool);
 bool kpool_is_only_worker(struct kpool_shard *shard);
 
 static inline int kpool_bad_task(struct kpool *pool)

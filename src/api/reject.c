@@ -107,26 +107,40 @@ static void kpool_apply(struct kpool_shard *shard, struct kpool_task *task,
 		kpool_drop(shard, task, reason, leeway == KPOOL_CAN_SLEEP);
 }
 
-/* Follows a kpool_offer() that gave -EAGAIN, in the same hold of the lock. */
-int kpool_reject(struct kpool_shard *shard, struct kpool_task *task, struct kpool_group *group,
-		 enum kpool_leeway leeway)
+/* Returns -EAGAIN, or -ESTALE if another shard has got room meanwhile, of which none would tell. */
+static int kpool_abort(struct kpool_shard *shard, struct kpool_task *task)
+{
+	struct kpool *pool = shard->pool;
+
+	if (!pool->config.on_room)
+		return -EAGAIN;
+	kpool_arm_room(shard, true);
+	if (!pool->shared)
+		return -EAGAIN;
+	kpool_show_full(shard);
+	return kpool_show_refusal(shard, !kpool_find_run(shard, task)) ? -EAGAIN : -ESTALE;
+}
+
+/* Follows an offer that gave -EAGAIN, in the same hold. With -ESTALE the submit starts again. */
+int kpool_reject(struct kpool_shard *shard, struct kpool_bid *bid, enum kpool_leeway leeway)
 	__must_hold(&shard->lock)
 {
 	enum kpool_reject policy = shard->pool->config.reject;
 	bool may_sleep = leeway == KPOOL_CAN_SLEEP;
+	struct kpool_task *task = bid->task;
 	kpool_fn_t fn = task->fn;
 	int err = -EAGAIN;
 
 	lockdep_assert_held(&shard->lock);
 	kpool_note_rejection(shard);
 
-	if (kpool_current_caller(shard)) {
+	if (kpool_current_caller(shard->pool)) {
 		/* From inside a callback, so that nothing recurses. */
 		policy = KPOOL_REJECT_ABORT;
 	} else if (shard->pool->config.on_reject) {
 		policy = kpool_ask_owner(shard, task, may_sleep);
 		/* Anything may have changed while the lock was dropped. */
-		err = kpool_offer(shard, task, group, KPOOL_NEWCOMER);
+		err = kpool_offer(shard, bid);
 	}
 	/* A task that is in a caller-run or a drop must not get another beside it. */
 	if (!kpool_can_apply(shard, policy, may_sleep) ||
@@ -136,11 +150,9 @@ int kpool_reject(struct kpool_shard *shard, struct kpool_task *task, struct kpoo
 	if (err != -EAGAIN)
 		return err;
 
-	if (policy == KPOOL_REJECT_ABORT) {
-		kpool_arm_room(shard, shard->pool->config.on_room);
-		return -EAGAIN;
-	}
-	err = kpool_accept(shard, task, group);
+	if (policy == KPOOL_REJECT_ABORT)
+		return kpool_abort(shard, task);
+	err = kpool_accept(shard, bid);
 	if (!err)
 		kpool_apply(shard, task, policy, leeway);
 	return err;

@@ -5,7 +5,7 @@
 
 #include <linux/preempt.h>
 
-#include "../core/shard.h"
+#include "../core/dispatch.h"
 
 /* What a submitter's context allows. */
 enum kpool_leeway {
@@ -14,8 +14,8 @@ enum kpool_leeway {
 	KPOOL_CAN_SLEEP,
 };
 
-int kpool_reject(struct kpool_shard *shard, struct kpool_task *task, struct kpool_group *group,
-		 enum kpool_leeway leeway) __must_hold(&shard->lock);
+int kpool_reject(struct kpool_shard *shard, struct kpool_bid *bid, enum kpool_leeway leeway)
+	__must_hold(&shard->lock);
 
 /* Of a call that is allowed in any context. Before the lock is taken. */
 static __always_inline enum kpool_leeway kpool_atomic_leeway(void)

@@ -2,10 +2,10 @@
 /* The timer calls. Their names are in brackets because kpool.h wraps them in macros. */
 #include <linux/export.h>
 
-#include "../core/dispatch.h"
+#include "../core/ids.h"
+#include "../core/route.h"
 #include "../core/timer.h"
 #include "../threads/callback.h"
-#include "../threads/registry.h"
 #include "misuse.h"
 
 static int kpool_check_timer(struct kpool *pool, struct kpool_timer *timer, ktime_t delay)
@@ -15,55 +15,89 @@ static int kpool_check_timer(struct kpool *pool, struct kpool_timer *timer, ktim
 	return delay > KPOOL_MAX_DELAY ? kpool_bad(pool, "delay: must be at most 366 days") : 0;
 }
 
-static int kpool_timer_accept(struct kpool_shard *shard, struct kpool_timer *timer,
-			      struct kpool_group *group, ktime_t delay, ktime_t period,
-			      bool fixed_rate)
-{
-	int err = kpool_judge(shard, &timer->task, group, KPOOL_BY_FORCE);
+/* When a timer is to run. */
+struct kpool_when {
+	ktime_t delay, period;
+	bool fixed_rate;
+	bool may_move;		/* if it is waiting already */
+};
 
-	if (err >= 0)
-		err = kpool_accept(shard, &timer->task, group);
+/* Returns -ESTALE if the bid has to be routed again. */
+static int kpool_timer_offer(struct kpool_shard *shard, struct kpool_bid *bid,
+			     const struct kpool_when *when)
+	__must_hold(&shard->lock)
+{
+	struct kpool_timer *timer = kpool_timer_of(bid->task);
+	int err = kpool_judge(shard, bid, KPOOL_BY_FORCE);
+
+	if (err == -EALREADY && when->may_move) {
+		if (!kpool_is_open(shard))
+			return -ESHUTDOWN;
+		if (kpool_timer_move(shard, timer, when->delay))
+			kpool_offer_room(shard);
+		return KPOOL_MOVED;
+	}
+	err = err < 0 ? err : kpool_accept(shard, bid);
 	if (err)
 		return err;
-	timer->period = period;
-	timer->fixed_rate = fixed_rate;
-	kpool_timer_start(shard, timer, delay);
+	timer->period = when->period;
+	timer->fixed_rate = when->fixed_rate;
+	kpool_timer_start(shard, timer, when->delay);
 	return 0;
 }
 
-static int __kpool_schedule(struct kpool *pool, struct kpool_timer *timer,
-			    struct kpool_group *group, ktime_t delay, ktime_t period,
-			    bool fixed_rate)
+static int __kpool_schedule(struct kpool_shard *home, struct kpool_timer *timer,
+			    struct kpool_group *group, struct kpool_when when)
 {
-	struct kpool_shard *shard = pool->shard;
-	int err = kpool_check_timer(pool, timer, delay);
+	struct kpool_bid bid = { .task = &timer->task, .group = group, .home = home };
+	struct kpool_shard *shard = home;
+	struct kpool *pool = home->pool;
+	int ret = kpool_check_timer(pool, timer, when.delay);
 
-	if (err)
-		return err;
+	if (ret)
+		return ret;
 	kpool_lock(shard);
-	err = kpool_timer_accept(shard, timer, group, delay, period, fixed_rate);
+	do {
+		bid.origin = 0;
+		shard = kpool_route(shard, home, &bid);
+		ret = kpool_timer_offer(shard, &bid, &when);
+	} while (ret == -ESTALE);
 	kpool_commit(shard);
-	return kpool_submit_result(pool, err);
+	return kpool_submit_result(pool, ret);
 }
 
 int (kpool_schedule)(struct kpool *pool, struct kpool_timer *timer, ktime_t delay)
 {
-	return __kpool_schedule(pool, timer, NULL, delay, 0, false);
+	return __kpool_schedule(kpool_local_shard(pool), timer, NULL,
+				(struct kpool_when){ .delay = delay });
 }
 EXPORT_SYMBOL_GPL(kpool_schedule);
 
+int (kpool_schedule_on)(int cpu, struct kpool *pool, struct kpool_timer *timer, ktime_t delay)
+{
+	struct kpool_shard *home = kpool_check_cpu(pool, cpu);
+
+	if (!home)
+		return -EINVAL;
+	return __kpool_schedule(home, timer, NULL, (struct kpool_when){ .delay = delay });
+}
+EXPORT_SYMBOL_GPL(kpool_schedule_on);
+
 int (kpool_group_schedule)(struct kpool_group *group, struct kpool_timer *timer, ktime_t delay)
 {
-	return __kpool_schedule(group->pool, timer, group, delay, 0, false);
+	return __kpool_schedule(kpool_local_shard(group->pool), timer, group,
+				(struct kpool_when){ .delay = delay });
 }
 EXPORT_SYMBOL_GPL(kpool_group_schedule);
 
 static int kpool_schedule_periodic(struct kpool *pool, struct kpool_timer *timer, ktime_t delay,
 				   ktime_t period, bool fixed_rate)
 {
+	struct kpool_when when = { .delay = delay, .period = period, .fixed_rate = fixed_rate };
+
 	if (period < KPOOL_MIN_PERIOD || period > KPOOL_MAX_DELAY)
 		return kpool_bad(pool, "period: must be 10 microseconds to 366 days");
-	return __kpool_schedule(pool, timer, NULL, delay, period, fixed_rate);
+	return __kpool_schedule(kpool_local_shard(pool), timer, NULL, when);
 }
 
 int (kpool_schedule_at_fixed_rate)(struct kpool *pool, struct kpool_timer *timer, ktime_t delay,
@@ -82,20 +116,9 @@ EXPORT_SYMBOL_GPL(kpool_schedule_with_fixed_delay);
 
 int (kpool_reschedule)(struct kpool *pool, struct kpool_timer *timer, ktime_t delay)
 {
-	struct kpool_shard *shard = pool->shard;
-	int ret = kpool_check_timer(pool, timer, delay);
-
-	if (ret)
-		return ret;
 	kpool_dep_may_call(pool, KPOOL_CALLBACK_ROOM);
-	kpool_lock(shard);
-	ret = kpool_timer_accept(shard, timer, NULL, delay, 0, false);
-	if (ret == -EALREADY)
-		ret = kpool_is_open(shard) ? KPOOL_MOVED : -ESHUTDOWN;
-	if (ret == KPOOL_MOVED && kpool_timer_move(shard, timer, delay))
-		kpool_offer_room(shard);
-	kpool_commit(shard);
-	return kpool_submit_result(pool, ret);
+	return __kpool_schedule(kpool_local_shard(pool), timer, NULL,
+				(struct kpool_when){ .delay = delay, .may_move = true });
 }
 EXPORT_SYMBOL_GPL(kpool_reschedule);
 

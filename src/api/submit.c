@@ -7,8 +7,9 @@
 #include "../core/commit.h"
 #include "../core/dispatch.h"
 #include "../core/room.h"
+#include "../core/route.h"
 #include "../core/wait.h"
-#include "../threads/deadlock.h"
+#include "../threads/callback.h"
 #include "../threads/freezer.h"
 #include "misuse.h"
 #include "reject.h"
@@ -27,126 +28,170 @@ int kpool_task_set_priority(struct kpool_task *task, unsigned int priority)
 }
 EXPORT_SYMBOL_GPL(kpool_task_set_priority);
 
-static __always_inline int __kpool_submit(struct kpool *pool, struct kpool_task *task,
-					  struct kpool_group *group, enum kpool_right right)
-{
-	struct kpool_shard *shard = pool->shard;
-	enum kpool_leeway leeway = kpool_atomic_leeway();
-	int err;
+/* How a submit may wait for room. */
+struct kpool_patience {
+	long timeout;
+	unsigned int state;
+};
 
-	if (unlikely(!task->fn))
-		return kpool_bad_task(pool);
-	if (right != KPOOL_BY_FORCE)
-		kpool_dep_may_call(pool, KPOOL_CALLBACK_ATOMIC);
-
-	kpool_lock(shard);
-	err = kpool_offer_inline(shard, task, group, right);
-	if (unlikely(err == -EAGAIN))
-		err = kpool_reject(shard, task, group, leeway);
-	kpool_commit(shard);
-	return kpool_submit_result(pool, err);
-}
-
-int kpool_submit(struct kpool *pool, struct kpool_task *task)
-{
-	return __kpool_submit(pool, task, NULL, KPOOL_NEWCOMER);
-}
-EXPORT_SYMBOL_GPL(kpool_submit);
-
-int kpool_group_submit(struct kpool_group *group, struct kpool_task *task)
-{
-	return __kpool_submit(group->pool, task, group, KPOOL_NEWCOMER);
-}
-EXPORT_SYMBOL_GPL(kpool_group_submit);
-
-int kpool_submit_force(struct kpool *pool, struct kpool_task *task)
-{
-	return __kpool_submit(pool, task, NULL, KPOOL_BY_FORCE);
-}
-EXPORT_SYMBOL_GPL(kpool_submit_force);
-
-unsigned int kpool_submit_batch(struct kpool *pool, struct kpool_task *const *tasks,
-				unsigned int count, int *results)
-{
-	struct kpool_shard *shard = pool->shard;
-	enum kpool_leeway leeway = kpool_atomic_leeway();
-	unsigned int i, accepted = 0;
-	int err;
-
-	/* Now, since the pool may be gone once the last callback has returned. */
-	for (i = 0; i < count; i++)
-		results[i] = likely(tasks[i]->fn) ? 0 : kpool_bad_task(pool);
-
-	kpool_dep_may_call(pool, KPOOL_CALLBACK_ATOMIC);
-	kpool_lock(shard);
-	for (i = 0; i < count; i++) {
-		if (i && i % KPOOL_SUBMITS_PER_LOCK == 0)
-			kpool_break(shard);
-		err = results[i] ?: kpool_offer_inline(shard, tasks[i], NULL, KPOOL_NEWCOMER);
-		if (unlikely(err == -EAGAIN)) {
-			err = kpool_reject(shard, tasks[i], NULL, leeway);
-			/* The end of a drop can put a task back in the queue, ahead of ours. */
-			kpool_break(shard);
-		}
-		results[i] = err;
-		accepted += !err;
-	}
-	kpool_commit(shard);
-	return accepted;
-}
-EXPORT_SYMBOL_GPL(kpool_submit_batch);
-
-/* Returns -EAGAIN if the pool is still full when the time is up. */
-static int kpool_wait_for_room(struct kpool_shard *shard, struct kpool_task *task,
-			       struct kpool_group *group, long timeout, unsigned int state)
+/* Returns -EAGAIN if the shard is still full when the time is up. */
+static int kpool_wait_for_room(struct kpool_shard *shard, struct kpool_bid *bid,
+			       struct kpool_patience *patience)
 	__must_hold(&shard->lock)
 {
-	struct kpool_blocked blocked = { .task = task, .group = group };
-	enum kpool_right right = KPOOL_NEWCOMER;
-	int err;
+	struct kpool_blocked blocked = { .bid = *bid };
+	int err = kpool_block(shard, &blocked);
 
-	kpool_block(shard, &blocked);
+	if (err)
+		return err;
 	do {
-		if (kpool_holds_up_freezer(shard, state)) {
-			right = KPOOL_BY_FORCE;
-			timeout = 0;
+		if (kpool_holds_up_freezer(shard, patience->state)) {
+			bid->right = KPOOL_BY_FORCE;
+			patience->timeout = 0;
 		}
-		err = kpool_sleep(shard, &blocked.sleeper, state, &timeout);
+		err = kpool_sleep(shard, &blocked.sleeper, patience->state, &patience->timeout);
+		if (err && err != -EAGAIN && kpool_is_lent(shard, &blocked)) {
+			kpool_break(shard);
+			err = -EAGAIN;
+		}
 	} while (err == -EAGAIN);
 	if (!err)
 		return blocked.result;
 
 	kpool_unblock(shard, &blocked);
 	kpool_remove_sleeper(shard, &blocked.sleeper);
-	return err == -EINTR ? err : kpool_offer(shard, task, group, right);
+	/* The task may have been anywhere meanwhile, so several shards need a new route. */
+	if (err == -ETIMEDOUT)
+		err = shard->pool->nr_shards > 1 ? -ESTALE : kpool_offer(shard, bid);
+	return err;
 }
+
+/* Every submit but the usual one. Entered with its home locked, it returns with none. */
+static noinline int kpool_submit_unusual(struct kpool_shard *shard, struct kpool_task *task,
+					 struct kpool_group *group, enum kpool_right right,
+					 enum kpool_leeway leeway, struct kpool_patience *patience)
+	__releases(&shard->lock)
+{
+	struct kpool_bid bid = { .task = task, .group = group, .right = right, .home = shard };
+	struct kpool *pool = shard->pool;
+	struct kpool_shard *held = NULL;
+	bool waited = false;
+	int err;
+
+	do {
+		shard = kpool_tender(shard, &bid, &err);
+		if (err == -EAGAIN && patience && patience->timeout > 0 && !kpool_is_inside(pool)) {
+			waited = true;
+			err = kpool_wait_for_room(shard, &bid, patience);
+		}
+		if (err == -EAGAIN)
+			err = kpool_reject(shard, &bid, leeway);
+		/* Destroy may be waiting for our sleep or callback, and must go on waiting. */
+		if (err == -ESTALE && !held) {
+			held = shard;
+			kpool_pin(held);
+		}
+	} while (err == -ESTALE);
+	kpool_commit(shard);
+	if (held)
+		kpool_let_go(held);
+
+	return err == -EAGAIN && waited ? -ETIMEDOUT : kpool_submit_result(pool, err);
+}
+
+static __always_inline int __kpool_submit(struct kpool_shard *home, struct kpool_task *task,
+					  struct kpool_group *group, enum kpool_right right,
+					  struct kpool_patience *patience)
+{
+	enum kpool_leeway leeway = patience ? KPOOL_CAN_SLEEP : kpool_atomic_leeway();
+
+	if (unlikely(!task->fn))
+		return kpool_bad_task(home->pool);
+	if (right != KPOOL_BY_FORCE)
+		kpool_dep_may_call(home->pool, kpool_callback_kind(patience));
+
+	kpool_lock(home);
+	if (unlikely(!kpool_offer_usual(home, task, group, right == KPOOL_BY_FORCE)))
+		return kpool_submit_unusual(home, task, group, right, leeway, patience);
+	kpool_commit(home);
+	return 0;
+}
+
+int kpool_submit(struct kpool *pool, struct kpool_task *task)
+{
+	return __kpool_submit(kpool_local_shard(pool), task, NULL, KPOOL_NEWCOMER, NULL);
+}
+EXPORT_SYMBOL_GPL(kpool_submit);
+
+/* The calls but that one share a copy, at the price of a few instructions. */
+static noinline int kpool_submit_to(struct kpool_shard *home, struct kpool_task *task,
+				    struct kpool_group *group, enum kpool_right right,
+				    struct kpool_patience *patience)
+{
+	return __kpool_submit(home, task, group, right, patience);
+}
+
+int kpool_submit_on(int cpu, struct kpool *pool, struct kpool_task *task)
+{
+	struct kpool_shard *home = kpool_check_cpu(pool, cpu);
+
+	return home ? kpool_submit_to(home, task, NULL, KPOOL_NEWCOMER, NULL) : -EINVAL;
+}
+EXPORT_SYMBOL_GPL(kpool_submit_on);
+
+int kpool_group_submit(struct kpool_group *group, struct kpool_task *task)
+{
+	return kpool_submit_to(kpool_local_shard(group->pool), task, group, KPOOL_NEWCOMER, NULL);
+}
+EXPORT_SYMBOL_GPL(kpool_group_submit);
+
+int kpool_submit_force(struct kpool *pool, struct kpool_task *task)
+{
+	return kpool_submit_to(kpool_local_shard(pool), task, NULL, KPOOL_BY_FORCE, NULL);
+}
+EXPORT_SYMBOL_GPL(kpool_submit_force);
+
+unsigned int kpool_submit_batch(struct kpool *pool, struct kpool_task *const *tasks,
+				unsigned int count, int *results)
+{
+	struct kpool_shard *home = kpool_local_shard(pool);
+	unsigned int i, accepted = 0;
+	int err;
+
+	kpool_dep_may_call(pool, KPOOL_CALLBACK_ATOMIC);
+	kpool_lock(home);
+	/* Destroy may be waiting for a callback of this batch, and must go on waiting. */
+	kpool_pin(home);
+	for (i = 0; i < count; i++) {
+		if (i && i % KPOOL_SUBMITS_PER_LOCK == 0)
+			kpool_break(home);
+		err = 0;
+		if (unlikely(!tasks[i]->fn || !kpool_offer_usual(home, tasks[i], NULL, false))) {
+			kpool_commit(home);
+			err = kpool_submit_to(home, tasks[i], NULL, KPOOL_NEWCOMER, NULL);
+			kpool_lock(home);
+		}
+		results[i] = err;
+		accepted += !err;
+	}
+	kpool_unpin(home);
+	kpool_commit(home);
+	return accepted;
+}
+EXPORT_SYMBOL_GPL(kpool_submit_batch);
 
 static int __kpool_submit_wait(struct kpool *pool, struct kpool_task *task,
 			       struct kpool_group *group, long timeout, unsigned int state)
 {
-	struct kpool_shard *shard = pool->shard;
-	bool waited = false;
-	int err;
+	struct kpool_patience patience = { timeout, state };
+	int err = kpool_check_state(pool, &patience.state);
 
 	might_sleep();
-	err = task->fn ? kpool_check_state(pool, &state) : kpool_bad_task(pool);
 	if (err)
 		return err;
 	if (timeout > 0 && pool->config.queue_capacity != KPOOL_UNBOUNDED)
 		kpool_check_reclaim(pool);
-	kpool_dep_may_call(pool, KPOOL_CALLBACK_SLEEPING);
-
-	kpool_lock(shard);
-	err = kpool_offer(shard, task, group, KPOOL_NEWCOMER);
-	if (err == -EAGAIN && timeout > 0 && !kpool_is_inside(shard)) {
-		waited = true;
-		err = kpool_wait_for_room(shard, task, group, timeout, state);
-	}
-	if (err == -EAGAIN)
-		err = kpool_reject(shard, task, group, KPOOL_CAN_SLEEP);
-	kpool_commit(shard);
-
-	return err == -EAGAIN && waited ? -ETIMEDOUT : kpool_submit_result(pool, err);
+	return kpool_submit_to(kpool_local_shard(pool), task, group, KPOOL_NEWCOMER, &patience);
 }
 
 int (kpool_submit_wait_state)(struct kpool *pool, struct kpool_task *task, long timeout,

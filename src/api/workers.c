@@ -10,15 +10,13 @@
 
 unsigned int kpool_prestart(struct kpool *pool)
 {
-	struct kpool_shard *shard = pool->shard;
 	unsigned int added = 0;
 
-	kpool_lock(shard);
-	if (kpool_is_open(shard) && shard->load.threads < shard->limits.core_threads) {
-		added = shard->limits.core_threads - shard->load.threads;
-		kpool_add_slots(shard, added);
+	kpool_for_each_shard(shard, pool) {
+		kpool_lock(shard);
+		added += kpool_add_core(shard, shard->limits.core_threads);
+		kpool_commit(shard);
 	}
-	kpool_commit(shard);
 	return added;
 }
 EXPORT_SYMBOL_GPL(kpool_prestart);
@@ -38,6 +36,8 @@ EXPORT_SYMBOL_GPL(kpool_set_nice);
 int kpool_set_cpumask(struct kpool *pool, const struct cpumask *mask)
 {
 	might_sleep();
+	if (kpool_is_pinned(pool))
+		return kpool_bad(pool, "cpumask: is fixed in a pinned pool");
 	/* The answer can be stale at once, which the workers survive. */
 	if (!mask || !data_race(cpumask_intersects(mask, cpu_online_mask)))
 		return kpool_bad(pool, "cpumask: has no online CPU");
@@ -48,17 +48,18 @@ EXPORT_SYMBOL_GPL(kpool_set_cpumask);
 
 int kpool_renew_workers(struct kpool *pool)
 {
-	struct kpool_shard *shard = pool->shard;
 	int err = 0;
 
 	if (!pool->config.worker_setup)
 		return kpool_bad(pool, "worker_setup: a renewal needs it");
-	kpool_lock(shard);
-	if (kpool_is_open(shard))
-		kpool_start_renewal(shard);
-	else
-		err = -ESHUTDOWN;
-	kpool_commit(shard);
+	kpool_for_each_shard(shard, pool) {
+		kpool_lock(shard);
+		if (kpool_is_open(shard))
+			kpool_start_renewal(shard);
+		else
+			err = -ESHUTDOWN;
+		kpool_commit(shard);
+	}
 	return err;
 }
 EXPORT_SYMBOL_GPL(kpool_renew_workers);

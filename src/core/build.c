@@ -8,23 +8,25 @@
 #include "life.h"
 
 /* The layers above have yet to give its works their functions. */
-struct kpool_shard *kpool_shard_alloc(struct kpool *pool, const struct kpool_limits *limits)
+struct kpool_shard *kpool_shard_alloc(struct kpool *pool, unsigned int index, int node)
 {
-	int node = kpool_node(&pool->config);
 	struct kpool_shard *shard = kzalloc_node(sizeof(*shard), GFP_KERNEL, node);
 
 	if (!shard)
 		return NULL;
 	shard->runs.table = kcalloc_node(BIT(KPOOL_RUN_HASH_BITS), sizeof(*shard->runs.table),
 					 GFP_KERNEL, node);
-	if (!shard->runs.table) {
+	if (!shard->runs.table || !zalloc_cpumask_var_node(&shard->cpus, GFP_KERNEL, node)) {
+		kfree(shard->runs.table);
 		kfree(shard);
 		return NULL;
 	}
 
 	raw_spin_lock_init(&shard->lock);
 	shard->pool = pool;
-	kpool_store_limits(shard, limits);
+	shard->index = index;
+	shard->node = node;
+	shard->signs.ask_at = ULONG_MAX;
 	kpool_queue_init(&shard->tasks.queue, pool->config.priority_queue);
 	INIT_LIST_HEAD(&shard->tasks.promised);
 	INIT_LIST_HEAD(&shard->tasks.parked);
@@ -43,6 +45,10 @@ struct kpool_shard *kpool_shard_alloc(struct kpool *pool, const struct kpool_lim
 	shard->runs.births = get_random_u32();
 	kpool_expiry_init(shard);
 	kpool_later_init(shard);
+
+	kpool_lock(shard);
+	kpool_take_share(shard);
+	kpool_commit(shard);
 	return shard;
 }
 
@@ -52,4 +58,11 @@ void kpool_shard_stop(struct kpool_shard *shard)
 	hrtimer_cancel(&shard->tasks.hrtimer);
 	kpool_later_stop(shard);
 	irq_work_sync(&shard->drop_work);
+}
+
+/* Frees all but the struct itself, which kpool_put_memory() does. */
+void kpool_shard_strip(struct kpool_shard *shard)
+{
+	free_cpumask_var(shard->cpus);
+	kfree(shard->runs.table);
 }

@@ -22,10 +22,11 @@ static bool kpool_caller_less(struct rb_node *a, const struct rb_node *b)
 }
 
 /* The innermost record of the first thread whose address is @key or higher. */
-static struct rb_node *kpool_caller_from(struct kpool_shard *shard, unsigned long key)
+static struct kpool_caller *kpool_caller_from(struct kpool *pool, unsigned long key)
 {
-	struct rb_node *node = shard->callers.tree.rb_node, *found = NULL;
+	struct rb_node *node = pool->callers.tree.rb_node, *found = NULL;
 
+	lockdep_assert_held(&pool->lock);
 	while (node) {
 		if ((unsigned long)kpool_caller_at(node)->run.thread >= key) {
 			found = node;
@@ -34,7 +35,30 @@ static struct rb_node *kpool_caller_from(struct kpool_shard *shard, unsigned lon
 			node = node->rb_right;
 		}
 	}
-	return found;
+	return kpool_caller_at(found);
+}
+
+/* Any context, with or without a shard's lock. The record is our own, so it stays. */
+struct kpool_caller *kpool_current_caller(struct kpool *pool)
+{
+	struct kpool_caller *caller;
+	unsigned long flags;
+
+	/* If we are a caller, we see our own increment. */
+	if (!READ_ONCE(pool->callers.count))
+		return NULL;
+	raw_spin_lock_irqsave(&pool->lock, flags);
+	caller = kpool_caller_from(pool, (unsigned long)current);
+	if (caller && (caller->run.thread != current || caller->context != kpool_context()))
+		caller = NULL;
+	raw_spin_unlock_irqrestore(&pool->lock, flags);
+	return caller;
+}
+
+/* For a walk that drops the pool's lock. @thread is only a key, and NULL at first. */
+struct kpool_caller *kpool_caller_after(struct kpool *pool, const struct task_struct *thread)
+{
+	return kpool_caller_from(pool, (unsigned long)thread + 1);
 }
 
 /*
@@ -45,15 +69,23 @@ void kpool_caller_enter(struct kpool_shard *shard, struct kpool_caller *caller,
 			struct kpool_task *task)
 	__releases(&shard->lock)
 {
+	struct kpool *pool = shard->pool;
+
 	lockdep_assert_held(&shard->lock);
+	caller->outer = kpool_current_caller(pool);
+	caller->shard = shard;
 	caller->context = kpool_context();
 	caller->run.thread = current;
 	caller->run.started = jiffies;
-	rb_add(&caller->node, &shard->callers.tree, kpool_caller_less);
-	WRITE_ONCE(shard->callers.count, shard->callers.count + 1);
-	shard->callers.running += caller->run.outcome == KPOOL_CALLER_RAN;
 	if (task)
 		kpool_begin_now(shard, &caller->run, task);
+
+	raw_spin_lock(&pool->lock);
+	rb_add(&caller->node, &pool->callers.tree, kpool_caller_less);
+	WRITE_ONCE(pool->callers.count, pool->callers.count + 1);
+	raw_spin_unlock(&pool->lock);
+	shard->calls.count++;
+	shard->calls.running += caller->run.outcome == KPOOL_CALLER_RAN;
 	kpool_pin(shard);
 	kpool_commit(shard);
 }
@@ -61,37 +93,16 @@ void kpool_caller_enter(struct kpool_shard *shard, struct kpool_caller *caller,
 void kpool_caller_leave(struct kpool_shard *shard, struct kpool_caller *caller)
 	__acquires(&shard->lock)
 {
+	struct kpool *pool = shard->pool;
+
 	kpool_lock(shard);
 	kpool_unpin(shard);
-	rb_erase(&caller->node, &shard->callers.tree);
-	WRITE_ONCE(shard->callers.count, shard->callers.count - 1);
-	shard->callers.running -= caller->run.outcome == KPOOL_CALLER_RAN;
+	shard->calls.count--;
+	shard->calls.running -= caller->run.outcome == KPOOL_CALLER_RAN;
+	raw_spin_lock(&pool->lock);
+	rb_erase(&caller->node, &pool->callers.tree);
+	WRITE_ONCE(pool->callers.count, pool->callers.count - 1);
+	raw_spin_unlock(&pool->lock);
 	if (caller->run.task)
 		kpool_end(shard, &caller->run);
-}
-
-static struct kpool_caller *kpool_if_own(struct rb_node *node)
-{
-	struct kpool_caller *caller = kpool_caller_at(node);
-
-	return caller && caller->run.thread == current && caller->context == kpool_context() ?
-	       caller : NULL;
-}
-
-struct kpool_caller *kpool_current_caller(struct kpool_shard *shard)
-{
-	lockdep_assert_held(&shard->lock);
-	return kpool_if_own(kpool_caller_from(shard, (unsigned long)current));
-}
-
-struct kpool_caller *kpool_outer_caller(struct kpool_caller *caller)
-{
-	return kpool_if_own(rb_next(&caller->node));
-}
-
-/* For a walk that drops the lock. @thread is only a key, and NULL at first. */
-struct kpool_caller *kpool_caller_after(struct kpool_shard *shard, const struct task_struct *thread)
-{
-	lockdep_assert_held(&shard->lock);
-	return kpool_caller_at(kpool_caller_from(shard, (unsigned long)thread + 1));
 }

@@ -7,7 +7,9 @@
 
 /* On the stack of whoever makes a callback or a caller-run. */
 struct kpool_caller {
-	struct rb_node node;		/* L: in callers.tree */
+	struct rb_node node;		/* O: in callers.tree */
+	struct kpool_caller *outer;	/* I: what the same context was in already */
+	struct kpool_shard *shard;	/* I */
 	unsigned int context;		/* I: tells an interrupt from what it interrupted */
 	bool tells_of_room;		/* I: this is the room callback */
 	struct kpool_run run;		/* in use if there is a task */
@@ -18,14 +20,12 @@ void kpool_caller_enter(struct kpool_shard *shard, struct kpool_caller *caller,
 	__releases(&shard->lock);
 void kpool_caller_leave(struct kpool_shard *shard, struct kpool_caller *caller)
 	__acquires(&shard->lock);
-struct kpool_caller *kpool_current_caller(struct kpool_shard *shard);
-struct kpool_caller *kpool_outer_caller(struct kpool_caller *caller);
-struct kpool_caller *kpool_caller_after(struct kpool_shard *shard,
-					const struct task_struct *thread);
+struct kpool_caller *kpool_current_caller(struct kpool *pool);
+struct kpool_caller *kpool_caller_after(struct kpool *pool, const struct task_struct *thread);
 
 /* The callbacks and caller-runs of this pool that we are in, from the innermost. */
-#define kpool_for_each_own_caller(caller, shard) \
-	for (struct kpool_caller *caller = kpool_current_caller(shard); caller; \
-	     caller = kpool_outer_caller(caller))
+#define kpool_for_each_own_caller(caller, pool) \
+	for (struct kpool_caller *caller = kpool_current_caller(pool); caller; \
+	     caller = caller->outer)
 
 #endif /* KPOOL_CALLER_H */

@@ -11,6 +11,8 @@
 #include "life.h"
 #include "renewal.h"
 #include "room.h"
+#include "signs.h"
+#include "stats.h"
 #include "watch.h"
 
 /* A woken worker that has not come by then is taken to be starved. */
@@ -33,7 +35,8 @@ static void kpool_nudge_in(struct kpool_shard *shard, u64 ns)
 /* Each of these holds up the usual steps, or can end with no change that unsettles the shard. */
 static bool kpool_has_standing_chores(const struct kpool_shard *shard)
 {
-	return !kpool_is_calm(shard) || shard->crew.unspawned || shard->life.creating;
+	return !kpool_is_calm(shard) || shard->crew.unspawned || shard->life.creating ||
+	       shard->signs.full || shard->signs.backlogged;
 }
 
 /* In this order, each step can only make work for later ones. */
@@ -42,12 +45,19 @@ void __kpool_settle(struct kpool_shard *shard)
 	/* Room counts only once the queue has had the free threads. */
 	bool behind = kpool_fill_threads(shard) || kpool_admit_blocked(shard);
 
+	kpool_settle_drained(shard);
 	behind |= kpool_trim(shard);
 	kpool_settle_slots(shard);
 	kpool_settle_renewal(shard);
 	behind |= kpool_end_flushes(shard);
 	kpool_settle_life(shard);
 	behind |= kpool_wake_answered(shard);
+
+	if (shard->pool->nr_shards > 1) {
+		kpool_settle_signs(shard);
+		if (!shard->later.nudge_at && (kpool_has_backlog(shard) || shard->room.stale))
+			kpool_nudge_in(shard, KPOOL_WAKEUP_PATIENCE_NS);
+	}
 
 	shard->later.behind = behind;
 	shard->chores = behind || kpool_has_standing_chores(shard);
@@ -117,6 +127,18 @@ void kpool_settle_fully(struct kpool_shard *shard)
 		kpool_relax(shard);
 }
 
+/* Without the lock. Called at once, the courier would run again before any other interrupt. */
+void kpool_call_courier_later(struct kpool_shard *shard)
+{
+	kpool_lock(shard);
+	/* Nobody waits for room in a pool that is shut down, whose timers may be stopped. */
+	if (kpool_is_open(shard)) {
+		shard->later.courier = true;
+		kpool_nudge_in(shard, KPOOL_BATCH_PAUSE_NS);
+	}
+	kpool_commit(shard);
+}
+
 static enum hrtimer_restart kpool_nudge_fn(struct hrtimer *hrtimer)
 {
 	struct kpool_shard *shard = container_of(hrtimer, struct kpool_shard, later.nudge);
@@ -126,6 +148,16 @@ static enum hrtimer_restart kpool_nudge_fn(struct hrtimer *hrtimer)
 	later->nudge_at = 0;
 	if (later->nudge_is_watch && later->wakeups == shard->idle.wakeups)
 		kpool_forget_wakeup(shard);
+	if (shard->pool->nr_shards > 1) {
+		/* Again each time, since the last helper may be starved. */
+		if (kpool_has_backlog(shard) && kpool_oldest_wait(shard) >= TICK_NSEC)
+			kpool_ask_for_help(shard);
+		kpool_retry_stale(shard);
+		if (later->courier)
+			kpool_call_courier(shard->pool);
+		later->courier = false;
+		kpool_unsettle(shard);
+	}
 	kpool_commit(shard);
 
 	/* Restarting by return value would race with a start on another CPU. */

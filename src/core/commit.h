@@ -13,6 +13,7 @@ void kpool_unlock_and_wake(struct kpool_shard *shard) __releases(&shard->lock);
 void kpool_break(struct kpool_shard *shard) __must_hold(&shard->lock);
 void kpool_relax(struct kpool_shard *shard) __must_hold(&shard->lock);
 void kpool_settle_fully(struct kpool_shard *shard) __must_hold(&shard->lock);
+void kpool_call_courier_later(struct kpool_shard *shard);
 void kpool_later_init(struct kpool_shard *shard);
 void kpool_later_stop(struct kpool_shard *shard);
 
@@ -65,6 +66,21 @@ static inline void kpool_unpin(struct kpool_shard *shard)
 {
 	lockdep_assert_held(&shard->lock);
 	shard->pins--;
+}
+
+/* The same pair for a caller without the lock. */
+static inline void kpool_hold(struct kpool_shard *shard)
+{
+	kpool_lock(shard);
+	kpool_pin(shard);
+	kpool_commit(shard);
+}
+
+static inline void kpool_let_go(struct kpool_shard *shard)
+{
+	kpool_lock(shard);
+	kpool_unpin(shard);
+	kpool_commit(shard);
 }
 
 #endif /* KPOOL_COMMIT_H */

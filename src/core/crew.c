@@ -7,17 +7,56 @@
 #include "crew.h"
 #include "helpers.h"
 #include "renewal.h"
+#include "signs.h"
 
 #define KPOOL_BACKOFF_MIN	msecs_to_jiffies(10)
 #define KPOOL_BACKOFF_MAX	HZ
 
+static void kpool_count_threads(struct kpool_shard *shard, int change)
+{
+	struct kpool_headcount *headcount = &shard->pool->headcount;
+
+	if (!change)
+		return;
+	shard->load.threads += change;
+	raw_spin_lock(&shard->pool->lock);
+	headcount->threads += change;
+	headcount->largest = max(headcount->largest, headcount->threads);
+	raw_spin_unlock(&shard->pool->lock);
+}
+
 void kpool_add_slots(struct kpool_shard *shard, unsigned int count)
 {
 	lockdep_assert_held(&shard->lock);
-	shard->load.threads += count;
+	kpool_count_threads(shard, count);
 	shard->crew.unspawned += count;
-	shard->crew.largest = max(shard->crew.largest, shard->load.threads);
 	kpool_unsettle(shard);
+}
+
+/* Brings the shard up to @count threads, unless it is pinned to a CPU that is offline. */
+unsigned int kpool_add_core(struct kpool_shard *shard, unsigned int count)
+{
+	lockdep_assert_held(&shard->lock);
+	/* The first shard has the thread that a pool may have to keep. */
+	if (!kpool_is_open(shard) || shard->load.threads >= count ||
+	    (kpool_is_pinned(shard->pool) && shard->index &&
+	     !data_race(cpumask_intersects(shard->cpus, cpu_online_mask))))
+		return 0;
+	count -= shard->load.threads;
+	kpool_add_slots(shard, count);
+	return count;
+}
+
+/* Adds a thread for another shard's backlog, if the limits allow and none is coming already. */
+bool kpool_lend_slot(struct kpool_shard *shard)
+{
+	lockdep_assert_held(&shard->lock);
+	if (shard->load.threads != shard->crew.workers || shard->load.paused ||
+	    !kpool_may_grow(&shard->limits, &shard->load) || kpool_is_drained(shard->pool))
+		return false;
+	shard->crew.on_loan = true;
+	kpool_add_slots(shard, 1);
+	return true;
 }
 
 /* Gives up the slots that no task needs, but for those of the core. */
@@ -26,12 +65,16 @@ static void kpool_release_spare_slots(struct kpool_shard *shard)
 	unsigned int needed = shard->load.busy + shard->load.promised, spare;
 	struct kpool_crew *crew = &shard->crew;
 
+	if (crew->on_loan && crew->unspawned && !crew->retrying && kpool_any_backlog(shard->pool))
+		needed = shard->load.threads;
+	else
+		crew->on_loan = false;
 	if (kpool_is_open(shard) && !crew->retrying)
 		needed = max3(needed, shard->limits.core_threads,
 			      (unsigned int)shard->life.creating);
 	spare = min(shard->load.threads - min(shard->load.threads, needed), crew->unspawned);
 	crew->unspawned -= spare;
-	shard->load.threads -= spare;
+	kpool_count_threads(shard, -spare);
 	if (!crew->unspawned)
 		crew->retrying = false;
 
@@ -39,9 +82,9 @@ static void kpool_release_spare_slots(struct kpool_shard *shard)
 	 * An open pool keeps the thread that is being made: under a load that comes
 	 * and goes, the spawner would otherwise make and discard them for ever.
 	 */
-	if (crew->spawning && !kpool_is_open(shard) && !kpool_in_flight(shard)) {
+	if (crew->spawning && kpool_is_drained(shard->pool)) {
 		crew->spawning = false;
-		shard->load.threads--;
+		kpool_count_threads(shard, -1);
 	}
 }
 
@@ -84,6 +127,9 @@ void kpool_settle_slots(struct kpool_shard *shard)
 bool kpool_spawn_begin(struct kpool_shard *shard)
 {
 	lockdep_assert_held(&shard->lock);
+	/* The backlog that a slot is on loan for may be gone, and would not say so. */
+	kpool_release_spare_slots(shard);
+	kpool_unsettle(shard);
 	if (!kpool_wants_thread(shard))
 		return false;
 	shard->crew.unspawned--;
@@ -154,7 +200,7 @@ void kpool_worker_dismissed(struct kpool_shard *shard, struct kpool_worker *work
 	lockdep_assert_held(&shard->lock);
 	kpool_set_worker_state(worker, KPOOL_WORKER_DISMISSED);
 	worker->since = jiffies;
-	shard->load.threads--;
+	kpool_count_threads(shard, -1);
 	shard->crew.workers--;
 	shard->crew.retired++;
 	kpool_count_stale(shard, worker, -1);

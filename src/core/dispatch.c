@@ -61,11 +61,23 @@ void kpool_dispatch_forced(struct kpool_shard *shard, struct kpool_task *task, u
 		       flags | KPOOL_TASK_FORCED);
 }
 
-/* Applies the admission table. Returns a verdict of rules 2 to 5, or an errno. */
-int kpool_judge(struct kpool_shard *shard, struct kpool_task *task,
-		struct kpool_group *group, enum kpool_right right)
+/* Does the claim come from elsewhere, in a pool where the task may be running in another shard? */
+static bool kpool_is_stranger(struct kpool_shard *shard, u32 claim)
 {
-	u32 claim = READ_ONCE(task->claim);
+	u32 id = claim >> KPOOL_CLAIM_ID_SHIFT;
+
+	return id && id != shard->id && shard->pool->nr_shards > 1;
+}
+
+static bool kpool_was_searched(const struct kpool_bid *bid, u32 claim)
+{
+	return claim >> KPOOL_CLAIM_ID_SHIFT == bid->origin;
+}
+
+/* Applies the admission table. Returns a verdict of rules 2 to 5, or an errno. */
+int kpool_judge(struct kpool_shard *shard, const struct kpool_bid *bid, enum kpool_right right)
+{
+	u32 claim = READ_ONCE(bid->task->claim);
 	struct kpool_request request = {
 		.waiting_here = kpool_claim_is_for(claim, shard->id),
 		.waiting_elsewhere = claim & __KPOOL_PENDING,
@@ -76,7 +88,7 @@ int kpool_judge(struct kpool_shard *shard, struct kpool_task *task,
 	enum kpool_verdict verdict;
 
 	lockdep_assert_held(&shard->lock);
-	if (claim & KPOOL_CLAIM_BARS || (group && group->cancelled))
+	if (claim & KPOOL_CLAIM_BARS || (bid->group && READ_ONCE(bid->group->cancelled)))
 		return -ECANCELED;
 
 	verdict = kpool_admit(&shard->limits, &shard->load, request);
@@ -84,7 +96,8 @@ int kpool_judge(struct kpool_shard *shard, struct kpool_task *task,
 	case KPOOL_ALREADY_HERE:
 		return -EALREADY;
 	case KPOOL_IN_OTHER_POOL:
-		return -EBUSY;
+		return kpool_is_stranger(shard, claim) && !kpool_was_searched(bid, claim) ?
+		       -ESTALE : -EBUSY;
 	case KPOOL_CLOSED:
 		return -ESHUTDOWN;
 	case KPOOL_FULL:
@@ -94,20 +107,45 @@ int kpool_judge(struct kpool_shard *shard, struct kpool_task *task,
 	}
 }
 
-/* Rules 0 to 5. -EAGAIN means that rule 6 is next. */
-int kpool_offer(struct kpool_shard *shard, struct kpool_task *task, struct kpool_group *group,
-		enum kpool_right right)
+/* After kpool_judge(). Another pool or a cancel may yet be quicker. */
+int kpool_accept(struct kpool_shard *shard, struct kpool_bid *bid)
 {
-	struct kpool_run *run = kpool_find_run(shard, task);
-	int verdict;
+	u32 claim, arrivals = bid->arrivals;
+	int err;
 
-	/* It has a place already. */
-	if (run && run->outcome == KPOOL_COMPLETED)
-		right = KPOOL_BY_FORCE;
-	verdict = kpool_judge(shard, task, group, right);
-	if (verdict < 0)
-		return verdict;
-	return kpool_take(shard, task, group, run, verdict, right == KPOOL_BY_FORCE);
+	do {
+		claim = READ_ONCE(bid->task->claim);
+		if (claim & KPOOL_CLAIM_BARS)
+			return -ECANCELED;
+		/*
+		 * Since the search, the task could have come to this pool, begun to run
+		 * and gone back, with the same claim. But that would have been an arrival.
+		 */
+		if (kpool_is_stranger(shard, claim) &&
+		    (!kpool_was_searched(bid, claim) ||
+		     !try_cmpxchg(kpool_arrivals(shard->pool, bid->task), &arrivals, arrivals + 1)))
+			return -ESTALE;
+		if (claim & __KPOOL_PENDING)
+			return -EBUSY;
+		err = kpool_accept_idle(shard, bid->task, bid->group, claim);
+	} while (err == -ESTALE);
+	return err;
+}
+
+/* Rules 0 to 5. -EAGAIN means that the shard is full. */
+int kpool_offer(struct kpool_shard *shard, struct kpool_bid *bid)
+{
+	struct kpool_run *run = kpool_find_run(shard, bid->task);
+	/* A task on a worker has a place already. */
+	bool placed = run && run->outcome == KPOOL_COMPLETED;
+	enum kpool_right right = placed ? KPOOL_BY_FORCE : bid->right;
+	int verdict = kpool_judge(shard, bid, right);
+	int err = verdict < 0 ? verdict : kpool_accept(shard, bid);
+
+	if (!err)
+		kpool_dispatch(shard, bid->task, run, verdict,
+			       right == KPOOL_BY_FORCE ? KPOOL_TASK_FORCED : 0);
+	return err;
 }
 
 /* Takes a task from wherever it waits, and leaves it claimed. */

@@ -16,15 +16,36 @@ enum kpool_right {
 	KPOOL_BY_FORCE,		/* the bound */
 };
 
+/*
+ * A submit on its way. In a pool with several shards, a task is running in at
+ * most one, and only that one may accept it. If the task's claim names a shard of
+ * the pool, it is that one. Otherwise kpool_route() has searched them all.
+ */
+struct kpool_bid {
+	struct kpool_task *task;
+	struct kpool_group *group;
+	enum kpool_right right;
+	struct kpool_shard *home;	/* that of the CPU which it was made on or for */
+	u32 origin;			/* the claim's id before the search; 0 if there was none */
+	u32 arrivals;			/* the count for the task's address before the search */
+	struct kpool_shard *found;	/* where it found the task running */
+};
+
 void kpool_wait_behind(struct kpool_shard *shard, struct kpool_task *task, struct kpool_run *run);
 void kpool_give_new_thread(struct kpool_shard *shard, struct kpool_task *task);
 void kpool_dispatch_forced(struct kpool_shard *shard, struct kpool_task *task, u8 flags);
 bool kpool_fill_threads(struct kpool_shard *shard);
 void kpool_withdraw(struct kpool_shard *shard, struct kpool_task *task);
-int kpool_judge(struct kpool_shard *shard, struct kpool_task *task, struct kpool_group *group,
-		enum kpool_right right);
-int kpool_offer(struct kpool_shard *shard, struct kpool_task *task, struct kpool_group *group,
-		enum kpool_right right);
+
+/* These give -ESTALE if the bid has to be routed again. */
+int kpool_judge(struct kpool_shard *shard, const struct kpool_bid *bid, enum kpool_right right);
+int kpool_accept(struct kpool_shard *shard, struct kpool_bid *bid);
+int kpool_offer(struct kpool_shard *shard, struct kpool_bid *bid);
+
+static inline u32 *kpool_arrivals(struct kpool *pool, const struct kpool_task *task)
+{
+	return &pool->board.arrivals[hash_ptr(task, KPOOL_ARRIVAL_BITS)];
+}
 
 /* Promises a free thread to the head of the queue, or else takes that head out of the way. */
 static __always_inline void kpool_promote(struct kpool_shard *shard)
@@ -37,19 +58,24 @@ static __always_inline void kpool_promote(struct kpool_shard *shard)
 		kpool_move(shard, task, KPOOL_BEHIND, KPOOL_PARKED);
 }
 
-/* From here on the submit is sure of an outcome. The caller has to put the task somewhere. */
-static __always_inline int kpool_accept(struct kpool_shard *shard, struct kpool_task *task,
-					struct kpool_group *group)
+/*
+ * Accepts an idle task if its claim is still as @seen. From here on the submit
+ * is sure of an outcome, and the caller has to put the task somewhere.
+ */
+static __always_inline int kpool_accept_idle(struct kpool_shard *shard, struct kpool_task *task,
+					     struct kpool_group *group, u32 seen)
 {
-	int err = kpool_claim(task, shard->id);
+	int err;
 
 	lockdep_assert_held(&shard->lock);
+	if (group)
+		err = kpool_group_join(shard, group, task, seen);
+	else
+		err = kpool_claim(task, seen, shard->id) ? 0 : -ESTALE;
 	if (unlikely(err))
 		return err;
 	if (!task->birth)
 		kpool_give_birth(shard, task);
-	if (group)
-		kpool_group_join(group, task);
 	kpool_count_submit(shard, task);
 	return 0;
 }
@@ -71,35 +97,29 @@ static __always_inline void kpool_dispatch(struct kpool_shard *shard, struct kpo
 	else
 		kpool_give_new_thread(shard, task);
 
-	kpool_note_waiting(shard);
+	kpool_note_task(shard);
 }
 
-/* Carries out a verdict of rules 2 to 5. */
-static __always_inline int kpool_take(struct kpool_shard *shard, struct kpool_task *task,
-				      struct kpool_group *group, struct kpool_run *run,
-				      enum kpool_verdict verdict, bool forced)
+/*
+ * kpool_offer() for the usual case: an idle task that is new or was last here, and
+ * a calm shard with room. Nothing comes before rule 2 then. False leaves it untried.
+ */
+static __always_inline bool kpool_offer_usual(struct kpool_shard *shard, struct kpool_task *task,
+					      struct kpool_group *group, bool forced)
 {
-	int err = kpool_accept(shard, task, group);
-
-	if (likely(!err))
-		kpool_dispatch(shard, task, run, verdict, forced ? KPOOL_TASK_FORCED : 0);
-	return err;
-}
-
-/* kpool_offer(), less the call. Nothing comes before rule 2 for an idle task in a calm shard. */
-static __always_inline int kpool_offer_inline(struct kpool_shard *shard, struct kpool_task *task,
-					      struct kpool_group *group, enum kpool_right right)
-{
+	u32 claim = READ_ONCE(task->claim);
 	enum kpool_verdict verdict;
 
-	if (unlikely(shard->chores || !kpool_is_unclaimed(task) || kpool_find_run(shard, task) ||
-		     (group && group->cancelled)))
-		return kpool_offer(shard, task, group, right);
+	if (unlikely(shard->chores) ||
+	    (claim &&
+	     unlikely(claim != kpool_idle_claim(shard->id) || kpool_find_run(shard, task))))
+		return false;
 
-	verdict = kpool_find_room(&shard->limits, &shard->load, right == KPOOL_BY_FORCE);
-	if (unlikely(verdict == KPOOL_FULL))
-		return -EAGAIN;
-	return kpool_take(shard, task, group, NULL, verdict, right == KPOOL_BY_FORCE);
+	verdict = kpool_find_room(&shard->limits, &shard->load, forced);
+	if (unlikely(verdict == KPOOL_FULL || kpool_accept_idle(shard, task, group, claim)))
+		return false;
+	kpool_dispatch(shard, task, NULL, verdict, forced ? KPOOL_TASK_FORCED : 0);
+	return true;
 }
 
 #endif /* KPOOL_DISPATCH_H */

@@ -5,14 +5,16 @@
  */
 #include "health.h"
 #include "helpers.h"
+#include "member.h"
 #include "sample.h"
+#include "signs.h"
 #include "sleeper.h"
 #include "stats.h"
 #include "watch.h"
 
 #define KPOOL_TICK_MS	500U
 
-void kpool_start_ticking(struct kpool_shard *shard)
+static void kpool_start_ticking(struct kpool_shard *shard)
 {
 	unsigned int ms = min(shard->limits.stall_timeout_ms / 4, KPOOL_TICK_MS);
 
@@ -21,7 +23,13 @@ void kpool_start_ticking(struct kpool_shard *shard)
 	kthread_queue_delayed_work(&kpool_monitor, &shard->vitals.tick, msecs_to_jiffies(ms) ?: 1);
 }
 
-void kpool_note_full(struct kpool_shard *shard)
+/* A shard that has no share of the limits is full of nothing. */
+static bool kpool_is_overloaded(const struct kpool_shard *shard)
+{
+	return shard->limits.max_threads && kpool_is_saturated(shard);
+}
+
+static void kpool_note_full(struct kpool_shard *shard)
 {
 	struct kpool_vitals *vitals = &shard->vitals;
 
@@ -35,10 +43,31 @@ void kpool_note_full(struct kpool_shard *shard)
 		kpool_start_ticking(shard);
 }
 
+/* A task or a caller has begun to wait, or the limits have changed. */
+void kpool_note_waiting(struct kpool_shard *shard)
+{
+	unsigned long level = shard->limits.queue_capacity;
+
+	lockdep_assert_held(&shard->lock);
+	if (!shard->vitals.watching)
+		kpool_start_ticking(shard);
+	if (shard->load.queued >= level && kpool_is_overloaded(shard))
+		kpool_note_full(shard);
+
+	if (kpool_may_need_help(shard)) {
+		/* Settling sets the nudge, which looks for a backlog, or asks for help now. */
+		if (!shard->later.nudge_at || !shard->limits.max_threads ||
+		    shard->load.queued >= shard->signs.ask_at)
+			kpool_unsettle(shard);
+		level = min(level, shard->signs.ask_at);
+	}
+	shard->vitals.level = level;
+}
+
 /* Rises whenever a worker starts or ends a task, or comes or goes. Never 0. */
 static u64 kpool_progress(const struct kpool_shard *shard)
 {
-	return 1 + 2 * shard->runs.outcomes[KPOOL_COMPLETED] + shard->load.busy +
+	return 1 + 2 * shard->runs.outcomes[KPOOL_COMPLETED] + kpool_nr_active(shard) +
 	       shard->crew.created + shard->crew.retired;
 }
 
@@ -56,7 +85,9 @@ void kpool_note_rejection(struct kpool_shard *shard)
 	    now - last->when <= msecs_to_jiffies(shard->pool->config.report_interval_ms))
 		return;
 	last->when = now;
-	kpool_load_limits(shard, &last->limits);
+	raw_spin_lock(&shard->pool->lock);
+	last->limits = shard->pool->tuning.limits;
+	raw_spin_unlock(&shard->pool->lock);
 	kpool_load_stats(shard, &last->stats);
 	shard->vitals.report_due = true;
 	kthread_queue_work(&kpool_monitor, &shard->vitals.alert);
@@ -76,15 +107,21 @@ bool kpool_take_rejection(struct kpool_shard *shard, struct kpool_rejection *rej
 /* Jiffies for which this one run has kept somebody waiting, however the rest of the pool does. */
 unsigned long kpool_holdup_by(struct kpool_shard *shard, const struct kpool_run *run)
 {
-	struct kpool_group *group = run->group;
 	unsigned long waited = kpool_watch_kept_waiting(shard, run);
 
 	lockdep_assert_held(&shard->lock);
-	if (group)
-		waited = max(waited, kpool_kept_waiting(&group->sleepers, group->progress));
+	if (run->group)
+		waited = max(waited, kpool_group_kept_waiting(run->group));
 	if (run->followed && kpool_is_due(run->task))
 		waited = max(waited, nsecs_to_jiffies(kpool_read_clock(shard) - run->task->stamp));
 	return min(waited, jiffies - run->started);
+}
+
+/* One who waits for the whole pool, or for a group, sleeps in the first shard. */
+static bool kpool_may_have_sleepers(const struct kpool_shard *shard)
+{
+	return shard->sleepers.count ||
+	       (shard->index && data_race(kpool_first_shard(shard->pool)->sleepers.count));
 }
 
 /* Is anybody waiting for any progress at all? */
@@ -94,7 +131,10 @@ static bool kpool_is_awaited(struct kpool_shard *shard)
 		return true;
 	if (shard->vitals.refused_at == kpool_progress(shard) && kpool_is_saturated(shard))
 		return true;
-	return shard->sleepers.count && (shard->life.creating || !kpool_is_open(shard));
+	/* A drained shard is waiting for the others, which speak for themselves. */
+	if (shard->signs.drained && !kpool_is_drained(shard->pool))
+		return false;
+	return kpool_may_have_sleepers(shard) && (shard->life.creating || !kpool_is_open(shard));
 }
 
 /* Counted from the first tick that saw somebody wait, so it is never too long. */
@@ -127,26 +167,27 @@ static unsigned int kpool_ms_stuck(struct kpool_shard *shard, unsigned long hold
 
 /*
  * One tick of the monitor. @holdup is the longest kpool_holdup_by(). Returns the
- * milliseconds without progress if a stall begins here, and otherwise 0.
+ * milliseconds without progress if a stall of the pool begins here, or else 0.
  */
-unsigned int kpool_diagnose(struct kpool_shard *shard, unsigned long holdup)
+unsigned int kpool_diagnose(struct kpool_shard *shard, unsigned long holdup, bool was_stalled)
 {
 	struct kpool_vitals *vitals = &shard->vitals;
 	unsigned int ms = kpool_ms_stuck(shard, holdup);
-	bool was_stalled = vitals->health == KPOOL_HEALTH_STALLED;
 
 	lockdep_assert_held(&shard->lock);
 	if (ms > shard->limits.stall_timeout_ms)
 		vitals->health = KPOOL_HEALTH_STALLED;
-	else if (vitals->filled || kpool_is_saturated(shard))
+	else if (vitals->filled || kpool_is_overloaded(shard))
 		vitals->health = KPOOL_HEALTH_SATURATED;
 	else
 		vitals->health = KPOOL_HEALTH_OK;
 	vitals->filled = false;
 
 	vitals->watching = false;
+	kpool_reset_level(shard);
+	/* A sleeper who comes to the first shard does not start the others' ticks. */
 	if (vitals->was_waiting || vitals->health != KPOOL_HEALTH_OK ||
-	    (shard->sleepers.count && kpool_nr_due(shard)))
+	    ((shard->sleepers.count || shard->index) && kpool_nr_due(shard)))
 		kpool_start_ticking(shard);
 
 	if (was_stalled || vitals->health != KPOOL_HEALTH_STALLED)

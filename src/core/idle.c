@@ -25,6 +25,26 @@ static void kpool_pop(struct kpool_shard *shard, struct kpool_worker *worker)
 	kpool_set_worker_state(worker, KPOOL_WORKER_AWAKE);
 }
 
+/* How many workers may stay at all. */
+static unsigned int kpool_ceiling(const struct kpool_shard *shard)
+{
+	if (kpool_is_open(shard))
+		return shard->limits.max_threads;
+	/* A caller's run or a timer can still bring work to a draining pool. */
+	return kpool_keeps_a_worker(shard) && !kpool_is_drained(shard->pool);
+}
+
+/* How many may stay past their keep-alive. */
+static unsigned int kpool_floor(const struct kpool_shard *shard)
+{
+	unsigned int core = shard->limits.core_timeout ? 0 : shard->limits.core_threads;
+
+	/* The tear-down hook must not meet a suspended device. */
+	if (shard->life.frozen)
+		return UINT_MAX;
+	return max_t(unsigned int, core, kpool_keeps_a_worker(shard));
+}
+
 void kpool_enter_idle(struct kpool_shard *shard, struct kpool_worker *worker)
 {
 	bool stale = kpool_is_stale(shard, worker);
@@ -34,7 +54,8 @@ void kpool_enter_idle(struct kpool_shard *shard, struct kpool_worker *worker)
 	worker->since = jiffies;
 	list_add(&worker->node, stale ? &shard->idle.stale : &shard->idle.fresh);
 	shard->idle.count++;
-	kpool_unsettle(shard);
+	if (shard->crew.workers > kpool_floor(shard))
+		kpool_unsettle(shard);
 }
 
 /* The worker has seen that it is no longer idle, so the next wake-up can go out. */
@@ -87,26 +108,6 @@ struct kpool_worker *kpool_wake_stale(struct kpool_shard *shard)
 		wake_up_process(worker->run.thread);
 	}
 	return worker;
-}
-
-/* How many workers may stay at all. */
-static unsigned int kpool_ceiling(const struct kpool_shard *shard)
-{
-	if (kpool_is_open(shard))
-		return shard->limits.max_threads;
-	/* A caller's run or a timer can still bring work to a draining pool. */
-	return kpool_keeps_a_worker(shard->pool) && kpool_in_flight(shard);
-}
-
-/* How many may stay past their keep-alive. */
-static unsigned int kpool_floor(const struct kpool_shard *shard)
-{
-	unsigned int core = shard->limits.core_timeout ? 0 : shard->limits.core_threads;
-
-	/* The tear-down hook must not meet a suspended device. */
-	if (shard->life.frozen)
-		return UINT_MAX;
-	return max_t(unsigned int, core, kpool_keeps_a_worker(shard->pool));
 }
 
 static struct kpool_worker *kpool_longest_idle(struct kpool_shard *shard)

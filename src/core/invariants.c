@@ -3,6 +3,7 @@
 #include "invariants.h"
 #include "move.h"
 #include "run.h"
+#include "signs.h"
 #include "watch.h"
 
 #ifdef KPOOL_TEST_HOOKS
@@ -76,12 +77,12 @@ static void kpool_check_tasks(struct kpool_shard *shard)
 	WARN_ON_ONCE(census.in_place[KPOOL_BEHIND] + census.in_place[KPOOL_PARKED] !=
 		     tasks->nr_parked);
 	WARN_ON_ONCE(census.not_due != tasks->nr_timers);
-	WARN_ON_ONCE(census.reserved != shard->load.reserved);
+	WARN_ON_ONCE(census.reserved + shard->runs.guests != shard->load.reserved);
 
 	/* The rest of what is in flight is with a worker or a caller. */
 	begun = kpool_nr_due(shard) - kpool_nr_waiting(shard) - census.in_place[KPOOL_DROPPING];
-	WARN_ON_ONCE(begun < shard->load.busy + shard->callers.running);
-	WARN_ON_ONCE(begun > shard->load.busy + shard->callers.count);
+	WARN_ON_ONCE(begun < kpool_nr_active(shard) + shard->calls.running);
+	WARN_ON_ONCE(begun > kpool_nr_active(shard) + shard->calls.count);
 }
 
 static void kpool_check_counts(struct kpool_shard *shard)
@@ -94,6 +95,7 @@ static void kpool_check_counts(struct kpool_shard *shard)
 	WARN_ON_ONCE(load->threads > crew->unspawned + crew->spawning + crew->alive);
 	WARN_ON_ONCE(shard->idle.count + load->busy > crew->workers);
 	WARN_ON_ONCE(crew->workers > crew->alive || crew->workers != crew->created - crew->retired);
+	WARN_ON_ONCE(load->away > load->busy);
 	WARN_ON_ONCE(shard->renewal.nr_stale > crew->workers);
 	WARN_ON_ONCE((shard->idle.count == 0) !=
 		     (list_empty(&shard->idle.fresh) && list_empty(&shard->idle.stale)));
@@ -102,7 +104,7 @@ static void kpool_check_counts(struct kpool_shard *shard)
 	WARN_ON_ONCE((shard->room.nr_blocked == 0) != list_empty(&shard->room.blocked));
 	WARN_ON_ONCE((shard->room.nr_blocked == 0) != RB_EMPTY_ROOT(&shard->room.by_task));
 	/* Destroy has to wait for them all. */
-	WARN_ON_ONCE(shard->pins < shard->sleepers.count || shard->pins < shard->callers.count);
+	WARN_ON_ONCE(shard->pins < shard->sleepers.count || shard->pins < shard->calls.count);
 
 	if (shard->life.state == KPOOL_STATE_TERMINATED)
 		WARN_ON_ONCE(load->threads || crew->alive || kpool_in_flight(shard));
@@ -118,7 +120,7 @@ static void kpool_check_settled(struct kpool_shard *shard)
 	if (load->queued && !load->paused)
 		WARN_ON_ONCE(kpool_has_free_thread(limits, load) ||
 			     kpool_should_grow(limits, load));
-	if (shard->room.nr_blocked)
+	if (shard->room.nr_blocked && !shard->room.lent && !shard->room.stale)
 		WARN_ON_ONCE(!kpool_is_open(shard) || !kpool_is_full(limits, load));
 	WARN_ON_ONCE(flush && !rb_entry(flush, struct kpool_watch, node)->remaining);
 	WARN_ON_ONCE(!list_empty(&shard->sleepers.answered));
@@ -136,6 +138,10 @@ static void kpool_check_liveness(struct kpool_shard *shard)
 		WARN_ON_ONCE(!shard->chores || !shard->later.nudge_at);
 	if (crew->unspawned && crew->alive < shard->limits.max_threads && !shard->life.frozen)
 		WARN_ON_ONCE(!crew->requested && !crew->backoff);
+	if (kpool_has_backlog(shard))
+		WARN_ON_ONCE(!shard->later.nudge_at);
+	else
+		WARN_ON_ONCE(shard->signs.backlogged);
 	if (kpool_nr_waiting(shard))
 		WARN_ON_ONCE(!shard->vitals.watching);
 }

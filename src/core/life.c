@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "../lib/layout.h"
 #include "health.h"
 #include "life.h"
 #include "move.h"
@@ -18,23 +19,31 @@ void kpool_set_frozen(struct kpool_shard *shard, bool frozen)
 	kpool_unsettle(shard);
 }
 
-void kpool_store_limits(struct kpool_shard *shard, const struct kpool_limits *limits)
+/* From the pool's present limits, so that of two changes the later one wins in every shard. */
+void kpool_take_share(struct kpool_shard *shard)
 {
-	shard->limits = *limits;
-	if (limits->queue_capacity == KPOOL_HANDOFF)
-		shard->limits.queue_capacity = 0;
+	struct kpool *pool = shard->pool;
+
+	lockdep_assert_held(&shard->lock);
+	raw_spin_lock(&pool->lock);
+	shard->limits = kpool_share_of(&pool->tuning.limits, pool->shared ? shard->index : 0,
+				       pool->tuning.nr_sharing);
+	raw_spin_unlock(&pool->lock);
+	kpool_reset_level(shard);
 	kpool_unsettle(shard);
 }
 
 void kpool_advance(struct kpool_shard *shard, enum kpool_state state)
 {
 	lockdep_assert_held(&shard->lock);
+	if (state != KPOOL_STATE_TERMINATED && state > shard->life.closed_as)
+		WRITE_ONCE(shard->life.closed_as, state);
 	if (shard->life.state >= state)
 		return;
 	WRITE_ONCE(shard->life.state, state);
 	kpool_update_paused(shard);
 	/* Whoever already awaits the end is kept waiting from here on. */
-	if (state != KPOOL_STATE_TERMINATED && shard->sleepers.count)
+	if (state != KPOOL_STATE_TERMINATED && (shard->sleepers.count || shard->crew.alive))
 		kpool_note_waiting(shard);
 }
 
@@ -51,7 +60,7 @@ void kpool_settle_life(struct kpool_shard *shard)
 {
 	lockdep_assert_held(&shard->lock);
 	if (!kpool_is_open(shard) && !shard->load.threads && !shard->crew.alive &&
-	    !kpool_in_flight(shard)) {
+	    kpool_is_drained(shard->pool)) {
 		kpool_advance(shard, KPOOL_STATE_TERMINATED);
 		kpool_answer_all(shard, &shard->life.awaiting);
 	}

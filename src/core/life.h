@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What is set from outside: a pool's limits, and its way from creation to termination. */
+/* What is set from outside: a shard's limits, and its way from creation to termination. */
 #ifndef KPOOL_LIFE_H
 #define KPOOL_LIFE_H
 
@@ -7,7 +7,7 @@
 
 void kpool_set_creating(struct kpool_shard *shard, bool creating);
 void kpool_set_frozen(struct kpool_shard *shard, bool frozen);
-void kpool_store_limits(struct kpool_shard *shard, const struct kpool_limits *limits);
+void kpool_take_share(struct kpool_shard *shard);
 void kpool_advance(struct kpool_shard *shard, enum kpool_state state);
 void kpool_settle_life(struct kpool_shard *shard);
 

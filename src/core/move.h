@@ -24,7 +24,7 @@ static const u8 kpool_moves[] = {
 	[KPOOL_BEHIND]	 = BIT(KPOOL_NOWHERE) | BIT(KPOOL_QUEUED) | BIT(KPOOL_PARKED),
 	[KPOOL_PARKED]	 = BIT(KPOOL_NOWHERE) | BIT(KPOOL_QUEUED),
 	[KPOOL_QUEUED]	 = BIT(KPOOL_NOWHERE) | BIT(KPOOL_PROMISED),
-	[KPOOL_PROMISED] = BIT(KPOOL_NOWHERE) | BIT(KPOOL_PARKED),
+	[KPOOL_PROMISED] = BIT(KPOOL_NOWHERE) | BIT(KPOOL_PARKED) | BIT(KPOOL_QUEUED),
 	[KPOOL_DROPPING] = BIT(KPOOL_NOWHERE),
 };
 
@@ -145,7 +145,7 @@ static __always_inline void kpool_move(struct kpool_shard *shard, struct kpool_t
 		kpool_unlink(node);
 	} else if (to != KPOOL_QUEUED) {
 		list_bulk_move_tail(kpool_list_for(shard, task, to), node, node);
-	} else if (from == KPOOL_PARKED) {
+	} else if (from != KPOOL_BEHIND) {
 		/* It has had its turn once. One that was only behind has never lost it. */
 		list_move(node, kpool_list_for(shard, task, to));
 	}

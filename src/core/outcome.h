@@ -30,12 +30,8 @@ static __always_inline void kpool_begin(struct kpool_shard *shard, struct kpool_
 #endif
 	kpool_add_run(shard, run);
 
-	if (unlikely(run->group)) {
-		list_del(&task->group_node);
-		task->group = NULL;
-		if (kpool_gives_up(run))
-			kpool_group_fail(run->group, -ECANCELED);
-	}
+	if (unlikely(run->group))
+		kpool_group_begin(run->group, task, kpool_gives_up(run));
 
 	if (unlikely(task->flags & KPOOL_TASK_TIMER) && kpool_timer_of(task)->period &&
 	    run->outcome == KPOOL_COMPLETED)
@@ -67,18 +63,19 @@ static __always_inline void kpool_end(struct kpool_shard *shard, struct kpool_ru
 
 /* A worker takes a promised task. */
 static __always_inline void kpool_start(struct kpool_shard *shard, struct kpool_worker *worker,
-					struct kpool_task *task)
+					struct kpool_task *task, bool guest)
 {
 	kpool_move(shard, task, KPOOL_PROMISED, KPOOL_NOWHERE);
 	kpool_set_worker_state(worker, KPOOL_WORKER_BUSY);
-	shard->load.busy++;
+	kpool_count_active(shard, guest, 1);
 	kpool_begin(shard, &worker->run, task);
 }
 
-static __always_inline void kpool_finish(struct kpool_shard *shard, struct kpool_worker *worker)
+static __always_inline void kpool_finish(struct kpool_shard *shard, struct kpool_worker *worker,
+					 bool guest)
 {
 	kpool_set_worker_state(worker, KPOOL_WORKER_AWAKE);
-	shard->load.busy--;
+	kpool_count_active(shard, guest, -1);
 	kpool_end(shard, &worker->run);
 	/* With chores, the thread may not be free after all, and settling will tell. */
 	if (shard->load.queued && likely(!shard->chores))

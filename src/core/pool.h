@@ -4,9 +4,12 @@
 #define KPOOL_POOL_H
 
 #include <linux/cpumask.h>
+#include <linux/irq_work.h>
 #include <linux/kpool.h>
 #include <linux/kthread.h>
+#include <linux/mempool.h>
 #include <linux/ratelimit.h>
+#include <linux/rbtree.h>
 #include <linux/refcount.h>
 #include <linux/spinlock.h>
 #include <linux/xarray.h>
@@ -18,6 +21,7 @@
  *
  *  I: set while the object is built, and constant afterwards
  *  L: shard->lock
+ *  O: pool->lock, which nests inside a shard's
  *  P: pool->placement.lock
  *  T: used only by the thread that the object stands for
  *  M: used only on the monitor's thread
@@ -31,17 +35,50 @@ struct kpool_placement {
 	raw_spinlock_t lock;
 	int nice;			/* P */
 	bool given;			/* P: @cpus is the owner's choice, not a preference */
-	cpumask_var_t cpus;		/* P */
+	cpumask_var_t cpus;		/* P; I in a pinned pool */
 	unsigned int nice_version;	/* P */
 	unsigned int cpus_version;	/* P */
 	struct kthread_work work;	/* S */
 };
 
-/* What an operator's writes to the limits must respect; limits.c. All L. */
+/* The limits, and what an operator's writes to them must respect; limits.c. All O. */
 struct kpool_tuning {
+	struct kpool_limits limits;
+	unsigned int nr_sharing;	/* the shards that have a share of them */
 	u32 version;			/* counts those writes */
 	u32 written_at[KPOOL_NR_LIMITS];	/* the version of each field's last */
-	bool unbounded;			/* L+: the owner has made the queue so */
+	bool unbounded;			/* O+: the owner has made the queue so */
+};
+
+#define KPOOL_ARRIVAL_BITS	4
+
+/* What the shards show each other; signs.c. The bitmaps have a bit for each, and are atomic. */
+struct kpool_board {
+	unsigned long *full;		/* a submit has found it so; cleared under O */
+	unsigned long *needy;		/* submitters wait for room there */
+	unsigned long *backlogged;	/* it wants others' workers */
+	bool refused;			/* O: a refusal by all awaits the room callback */
+	atomic_t undrained;		/* shards that are open or have tasks */
+	struct llist_head emptied;	/* S: groups whose last member has left another shard */
+	struct irq_work courier;	/* S: sees to all of these */
+	u32 arrivals[1 << KPOOL_ARRIVAL_BITS];	/* atomic: of tasks from other pools, by address */
+};
+
+/* Threads inside the owner's callbacks; caller.c. */
+struct kpool_callers {
+	struct rb_root tree;		/* O: struct kpool_caller by thread, innermost first */
+	unsigned int count;		/* O+ */
+};
+
+/* The threads of all shards; crew.c. All O. */
+struct kpool_headcount {
+	unsigned int threads, largest;
+};
+
+/* The one renewal at a time; renewal.c. All O. */
+struct kpool_turn {
+	bool taken, had_one;
+	unsigned long ended_at;		/* jiffies */
 };
 
 /* The callbacks that a call can make, each of which lockdep knows as a lock. */
@@ -53,10 +90,19 @@ enum kpool_callback_kind {
 };
 
 struct kpool {
-	struct kpool_shard *shard;	/* I */
+	struct kpool_shard **shards;	/* I: ends with NULL */
+	unsigned int nr_shards;		/* I */
+	bool shared;			/* I: there are several, and they share the limits */
 	struct kpool_config config;	/* I */
 	char name[KPOOL_MAX_NAME + 1];	/* I */
 
+	/* Submits and workers only read what is above, so keep it apart from what changes. */
+	raw_spinlock_t lock ____cacheline_aligned_in_smp;
+	struct kpool_board board;
+	struct kpool_callers callers;
+	struct kpool_headcount headcount;
+	struct kpool_turn turn;
+	mempool_t *flushes;		/* S: a watch for each shard, if there are several */
 	refcount_t refs;		/* S: the owner's and the spawner's, on the memory alone */
 	struct rcu_head rcu;		/* S */
 	struct hlist_node name_node;	/* the registry's lock */
@@ -69,6 +115,7 @@ struct kpool {
 	struct kobject *kobj;		/* I */
 	struct dentry *debugfs;		/* I */
 	enum kpool_health announced;	/* M: the last health that woke poll() */
+	u64 reported_at;		/* M: 64-bit jiffies of the last rejection report */
 	struct kpool_report __rcu *report;	/* M, and RCU for readers */
 
 #ifdef CONFIG_LOCKDEP
@@ -76,12 +123,39 @@ struct kpool {
 	struct lockdep_map callback_maps[KPOOL_CALLBACK_KINDS];	/* S */
 	struct lockdep_map run_map;	/* S */
 #endif
+
+	struct kpool_shard *by_cpu[] ____cacheline_aligned_in_smp;	/* O+ */
 };
 
-/* Such a pool cannot count on being able to start a worker later. */
-static inline bool kpool_keeps_a_worker(const struct kpool *pool)
+#define kpool_for_each_shard(shard, pool) \
+	for (struct kpool_shard *shard, **__at = (pool)->shards; (shard = *__at); __at++)
+
+static inline struct kpool_shard *kpool_shard_for(const struct kpool *pool, unsigned int cpu)
 {
-	return pool->config.reclaim_safe || pool->config.worker_setup;
+	return READ_ONCE(pool->by_cpu[cpu]);
+}
+
+/* The caller may move to another CPU at once, which is no worse than a moment later. */
+static inline struct kpool_shard *kpool_local_shard(const struct kpool *pool)
+{
+	return kpool_shard_for(pool, raw_smp_processor_id());
+}
+
+/* Where the things live that need a shard, and only one. */
+static inline struct kpool_shard *kpool_first_shard(const struct kpool *pool)
+{
+	return pool->shards[0];
+}
+
+static inline bool kpool_is_pinned(const struct kpool *pool)
+{
+	return pool->config.sharding == KPOOL_SHARD_PINNED;
+}
+
+/* Every shard has been shut down, and has no task left. */
+static inline bool kpool_is_drained(const struct kpool *pool)
+{
+	return !atomic_read(&pool->board.undrained);
 }
 
 #endif /* KPOOL_POOL_H */

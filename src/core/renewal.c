@@ -13,25 +13,30 @@ void kpool_start_renewal(struct kpool_shard *shard)
 }
 
 /* The delay counts from the end of a turn, so that a slow hook leaves time for tasks too. */
-static bool kpool_turn_is_free(struct kpool_shard *shard)
+static bool kpool_claim_turn(struct kpool_shard *shard)
 {
-	struct kpool_renewal *renewal = &shard->renewal;
-	unsigned long delay;
+	unsigned long delay = msecs_to_jiffies(shard->pool->config.renewal_delay_ms), from;
+	struct kpool_turn *turn = &shard->pool->turn;
+	bool claimed;
 
-	if (!renewal->nr_stale || renewal->turn || shard->life.frozen)
+	if (shard->renewal.turn || shard->life.frozen)
 		return false;
-	delay = msecs_to_jiffies(shard->pool->config.renewal_delay_ms);
-	if (!(renewal->done + renewal->failed) || jiffies - renewal->ended_at > delay)
-		return true;
-	kpool_settle_at(shard, renewal->ended_at + delay + 1);
-	return false;
+	raw_spin_lock(&shard->pool->lock);
+	/* Another shard does not say when its turn ends, but no delay can end before this one. */
+	from = turn->taken ? jiffies : turn->ended_at;
+	claimed = !turn->taken && (!turn->had_one || jiffies - from > delay);
+	turn->taken |= claimed;
+	raw_spin_unlock(&shard->pool->lock);
+	if (!claimed)
+		kpool_settle_at(shard, from + delay + 1);
+	return claimed;
 }
 
 /* Busy workers look for themselves after each task. */
 void kpool_settle_renewal(struct kpool_shard *shard)
 {
 	lockdep_assert_held(&shard->lock);
-	if (kpool_turn_is_free(shard))
+	if (!list_empty(&shard->idle.stale) && kpool_claim_turn(shard))
 		shard->renewal.turn = kpool_wake_stale(shard);
 }
 
@@ -40,7 +45,7 @@ bool kpool_take_renewal_turn(struct kpool_shard *shard, struct kpool_worker *wor
 {
 	lockdep_assert_held(&shard->lock);
 	if (shard->renewal.turn != worker &&
-	    (!kpool_is_stale(shard, worker) || !kpool_turn_is_free(shard)))
+	    (!kpool_is_stale(shard, worker) || !kpool_claim_turn(shard)))
 		return false;
 	shard->renewal.turn = worker;
 	kpool_set_worker_state(worker, KPOOL_WORKER_PREPARING);
@@ -57,7 +62,9 @@ void kpool_end_renewal_turn(struct kpool_shard *shard, struct kpool_worker *work
 	lockdep_assert_held(&shard->lock);
 	kpool_set_worker_state(worker, KPOOL_WORKER_AWAKE);
 	renewal->turn = NULL;
-	renewal->ended_at = jiffies;
+	raw_spin_lock(&shard->pool->lock);
+	shard->pool->turn = (struct kpool_turn){ .had_one = true, .ended_at = jiffies };
+	raw_spin_unlock(&shard->pool->lock);
 	if (err) {
 		renewal->failed++;
 		return;

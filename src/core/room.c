@@ -3,7 +3,6 @@
  * Whoever makes room submits on a sleeper's behalf, under the same lock, so that
  * nothing barges. A cancel finds its sleepers by task or by group.
  */
-#include "dispatch.h"
 #include "room.h"
 
 static struct kpool_blocked *kpool_blocked_at(const struct rb_node *node)
@@ -14,8 +13,9 @@ static struct kpool_blocked *kpool_blocked_at(const struct rb_node *node)
 static struct kpool_blocked_key kpool_key_of(const struct rb_node *node)
 {
 	struct kpool_blocked *blocked = kpool_blocked_at(node);
+	struct kpool_task *task = blocked->bid.task;
 
-	return (struct kpool_blocked_key){ (unsigned long)blocked->task, (unsigned long)blocked };
+	return (struct kpool_blocked_key){ (unsigned long)task, (unsigned long)blocked };
 }
 
 static bool kpool_key_less(struct kpool_blocked_key a, struct kpool_blocked_key b)
@@ -44,55 +44,138 @@ static struct kpool_blocked *kpool_blocked_after(struct kpool_shard *shard,
 	return kpool_blocked_at(found);
 }
 
-void kpool_block(struct kpool_shard *shard, struct kpool_blocked *blocked)
+/* Returns 0, or -ECANCELED if the group's cancel has just begun and would miss us. */
+int kpool_block(struct kpool_shard *shard, struct kpool_blocked *blocked)
 {
+	struct kpool_group *group = blocked->bid.group;
+	bool cancelled = false;
+
 	lockdep_assert_held(&shard->lock);
+	blocked->shard = shard;
 	blocked->result = -EAGAIN;
+	blocked->bid.right = KPOOL_FIRST_IN_LINE;
+	if (group) {
+		raw_spin_lock(&group->lock);
+		cancelled = group->cancelled;
+		if (!cancelled)
+			list_add_tail(&blocked->group_node, &group->blocked);
+		raw_spin_unlock(&group->lock);
+	}
+	if (cancelled)
+		return -ECANCELED;
+
 	kpool_add_sleeper(shard, &blocked->sleeper, &shard->room.blocked);
 	rb_add(&blocked->task_node, &shard->room.by_task, kpool_blocked_less);
-	if (blocked->group)
-		list_add_tail(&blocked->group_node, &blocked->group->blocked);
 	shard->room.nr_blocked++;
+	return 0;
+}
+
+static struct kpool_blocked *kpool_oldest_blocked(struct kpool_shard *shard)
+{
+	return list_first_entry(&shard->room.blocked, struct kpool_blocked, sleeper.node);
+}
+
+/* Such a one cannot be unblocked. The courier is in an interrupt, so that is over soon. */
+bool kpool_is_lent(struct kpool_shard *shard, const struct kpool_blocked *blocked)
+{
+	lockdep_assert_held(&shard->lock);
+	return shard->room.lent && blocked == kpool_oldest_blocked(shard);
 }
 
 /* Leaves the sleeper itself to the caller. */
 void kpool_unblock(struct kpool_shard *shard, struct kpool_blocked *blocked)
 {
+	struct kpool_group *group = blocked->bid.group;
+
 	lockdep_assert_held(&shard->lock);
+	if (blocked == kpool_oldest_blocked(shard) && shard->room.stale) {
+		/* The next may have room elsewhere that nobody has tried for it. */
+		shard->room.stale = false;
+		kpool_call_courier(shard->pool);
+	}
 	rb_erase(&blocked->task_node, &shard->room.by_task);
-	if (blocked->group)
+	if (group) {
+		raw_spin_lock(&group->lock);
 		list_del(&blocked->group_node);
+		raw_spin_unlock(&group->lock);
+	}
 	shard->room.nr_blocked--;
 }
 
 static void kpool_answer_blocked(struct kpool_shard *shard, struct kpool_blocked *blocked,
 				 int result)
 {
+	if (blocked == kpool_oldest_blocked(shard))
+		shard->room.progress = jiffies;
 	blocked->result = result;
 	kpool_unblock(shard, blocked);
 	kpool_answer(shard, &blocked->sleeper);
 }
 
-/* Answers the oldest until the pool is full. Returns true if it stopped short of that. */
+/* Answers the oldest until the shard is full. Returns true if it stopped short of that. */
 bool kpool_admit_blocked(struct kpool_shard *shard)
 {
+	struct kpool_room *room = &shard->room;
 	unsigned int budget = KPOOL_BATCH;
-	struct kpool_blocked *blocked;
 	int err;
 
 	lockdep_assert_held(&shard->lock);
-	while (shard->room.nr_blocked) {
+	while (room->nr_blocked && !room->lent) {
 		if (!budget--)
 			return true;
-		blocked = list_first_entry(&shard->room.blocked, struct kpool_blocked,
-					   sleeper.node);
-		err = kpool_offer(shard, blocked->task, blocked->group, KPOOL_FIRST_IN_LINE);
-		if (err == -EAGAIN)
+		err = kpool_offer(shard, &kpool_oldest_blocked(shard)->bid);
+		if (err == -ESTALE && !room->stale) {
+			room->stale = true;
+			kpool_call_courier(shard->pool);
+		}
+		if (err == -EAGAIN || err == -ESTALE)
 			break;
-		kpool_answer_blocked(shard, blocked, err);
-		shard->room.progress = jiffies;
+		kpool_answer_blocked(shard, kpool_oldest_blocked(shard), err);
 	}
 	return false;
+}
+
+/* The oldest waits for a caller-run or a drop in another shard, whose end tells nobody. */
+void kpool_retry_stale(struct kpool_shard *shard)
+{
+	lockdep_assert_held(&shard->lock);
+	if (shard->room.stale)
+		kpool_call_courier(shard->pool);
+}
+
+/* Gives the courier the oldest waiter to try elsewhere. NULL if there is none to give. */
+struct kpool_blocked *kpool_lend_blocked(struct kpool_shard *shard)
+{
+	struct kpool_room *room = &shard->room;
+
+	lockdep_assert_held(&shard->lock);
+	room->bounced = room->lent;
+	if (!room->nr_blocked || room->lent)
+		return NULL;
+	room->lent = true;
+	return kpool_oldest_blocked(shard);
+}
+
+/* With the last word on its bid, which this shard had if it was @routed_here. */
+void kpool_return_blocked(struct kpool_shard *shard, int result, bool routed_here)
+{
+	struct kpool_room *room = &shard->room;
+
+	lockdep_assert_held(&shard->lock);
+	room->lent = false;
+	room->stale = result == -EAGAIN && !routed_here;
+	if (result != -EAGAIN)
+		kpool_answer_blocked(shard, kpool_oldest_blocked(shard), result);
+	else if (room->bounced)
+		kpool_call_courier(shard->pool);
+	kpool_unsettle(shard);
+}
+
+/* Tells a submitter of a cancel, unless it is lent, in which case the caller tries again. */
+void kpool_refuse_blocked(struct kpool_shard *shard, struct kpool_blocked *blocked)
+{
+	if (!kpool_is_lent(shard, blocked))
+		kpool_answer_blocked(shard, blocked, -ECANCELED);
 }
 
 /* Tells one submitter of a task that is being cancelled. Returns false if there was none. */
@@ -102,20 +185,9 @@ bool kpool_refuse_blocked_task(struct kpool_shard *shard, struct kpool_task *tas
 	struct kpool_blocked *blocked = kpool_blocked_after(shard, key);
 
 	lockdep_assert_held(&shard->lock);
-	if (!blocked || blocked->task != task)
+	if (!blocked || blocked->bid.task != task)
 		return false;
-	kpool_answer_blocked(shard, blocked, -ECANCELED);
-	return true;
-}
-
-/* The same for a group. */
-bool kpool_refuse_blocked_member(struct kpool_shard *shard, struct kpool_group *group)
-{
-	lockdep_assert_held(&shard->lock);
-	if (list_empty(&group->blocked))
-		return false;
-	kpool_answer_blocked(shard, list_first_entry(&group->blocked, struct kpool_blocked,
-						     group_node), -ECANCELED);
+	kpool_refuse_blocked(shard, blocked);
 	return true;
 }
 

@@ -3,15 +3,16 @@
 #ifndef KPOOL_ROOM_H
 #define KPOOL_ROOM_H
 
-#include "health.h"
+#include "dispatch.h"
+#include "signs.h"
 #include "sleeper.h"
 
 struct kpool_blocked {
 	struct kpool_sleeper sleeper;	/* on room.blocked until it is answered */
 	struct rb_node task_node;	/* L: in room.by_task */
-	struct list_head group_node;	/* L: on its group's list */
-	struct kpool_task *task;	/* I: not claimed while it waits here */
-	struct kpool_group *group;	/* I */
+	struct list_head group_node;	/* under its group's lock */
+	struct kpool_shard *shard;	/* I */
+	struct kpool_bid bid;		/* L, or the courier's while it is lent */
 	int result;			/* L: -EAGAIN until it is answered */
 };
 
@@ -20,11 +21,15 @@ struct kpool_blocked_key {
 	unsigned long task, blocked;
 };
 
-void kpool_block(struct kpool_shard *shard, struct kpool_blocked *blocked);
+int kpool_block(struct kpool_shard *shard, struct kpool_blocked *blocked);
 void kpool_unblock(struct kpool_shard *shard, struct kpool_blocked *blocked);
 bool kpool_admit_blocked(struct kpool_shard *shard);
 bool kpool_refuse_blocked_task(struct kpool_shard *shard, struct kpool_task *task);
-bool kpool_refuse_blocked_member(struct kpool_shard *shard, struct kpool_group *group);
+void kpool_refuse_blocked(struct kpool_shard *shard, struct kpool_blocked *blocked);
+bool kpool_is_lent(struct kpool_shard *shard, const struct kpool_blocked *blocked);
+struct kpool_blocked *kpool_lend_blocked(struct kpool_shard *shard);
+void kpool_return_blocked(struct kpool_shard *shard, int result, bool routed_here);
+void kpool_retry_stale(struct kpool_shard *shard);
 bool kpool_rouse_blocked(struct kpool_shard *shard, struct kpool_blocked_key *key);
 
 static inline void kpool_arm_room(struct kpool_shard *shard, bool armed)

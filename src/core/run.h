@@ -81,11 +81,32 @@ static __always_inline void kpool_count_outcome(struct kpool_shard *shard, struc
 		trace_kpool_outcome(shard->pool->name, run->task, run->fn, run->outcome);
 }
 
+/* A worker begins or ends an outcome. A guest has no thread here, but its task keeps its place. */
+static __always_inline void kpool_count_active(struct kpool_shard *shard, bool guest, int change)
+{
+	if (!guest) {
+		shard->load.busy += change;
+		return;
+	}
+	shard->runs.guests += change;
+	shard->runs.helped += change > 0;
+	shard->load.reserved += change;
+	kpool_unsettle(shard);
+}
+
 /* A worker in a drop is no free thread either, although the drop has a caller's record. */
-static inline void kpool_count_dropper(struct kpool_shard *shard, int change)
+static inline void kpool_count_dropper(struct kpool_shard *shard, bool guest, int change)
+{
+	kpool_count_active(shard, guest, change);
+	shard->runs.droppers += change;
+	kpool_unsettle(shard);
+}
+
+/* A worker leaves for another shard, or is back. */
+static inline void kpool_count_away(struct kpool_shard *shard, int change)
 {
 	shard->load.busy += change;
-	shard->runs.droppers += change;
+	shard->load.away += change;
 	kpool_unsettle(shard);
 }
 

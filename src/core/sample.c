@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The rarer steps of timing; sample.h has the method. */
 #include "sample.h"
+#include "signs.h"
 
 /* The fast clock also works while timekeeping is suspended, but can step back. */
 u64 kpool_read_clock(struct kpool_shard *shard)
@@ -39,7 +40,7 @@ const struct kpool_histogram *kpool_histogram_of(struct kpool_shard *shard,
 
 	lockdep_assert_held(&shard->lock);
 	if (interval == KPOOL_WAIT_TIME)
-		total += shard->load.busy - shard->runs.droppers;
+		total += kpool_nr_active(shard) - shard->runs.droppers;
 	if (total > timing->recorded) {
 		kpool_histogram_add(&timing->histogram, timing->typical_ns,
 				    total - timing->recorded);
@@ -66,8 +67,13 @@ static void kpool_record(struct kpool_shard *shard, enum kpool_interval interval
 /* Unless it is a @sample, @ns may be up to a tick too long. */
 void kpool_record_run(struct kpool_shard *shard, u64 ns, bool sample)
 {
-	if (sample || ns >= TICK_NSEC)
-		kpool_record(shard, KPOOL_RUN_TIME, ns, ns < TICK_NSEC);
+	if (!sample && ns < TICK_NSEC)
+		return;
+	kpool_record(shard, KPOOL_RUN_TIME, ns, ns < TICK_NSEC);
+	/* One slow run may only have met an interrupt. */
+	if (shard->pool->shared)
+		kpool_weigh_tasks(shard, min(ns, shard->times.last_run_ns));
+	shard->times.last_run_ns = ns;
 }
 
 void kpool_record_wait(struct kpool_shard *shard, struct kpool_task *task)

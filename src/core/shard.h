@@ -65,6 +65,7 @@ enum kpool_worker_state {
 /* A thread, as the pool's bookkeeping sees it. */
 struct kpool_worker {
 	struct kpool_run run;		/* in use while the worker is busy */
+	struct kpool_shard *at;		/* L+: whose lock is L here; its own unless it is away */
 	enum kpool_worker_state state;	/* L+ */
 	unsigned int generation;	/* L: of its private data */
 	struct list_head node;		/* L: on an idle stack, or on crew.exited */
@@ -88,15 +89,16 @@ struct kpool_runs {
 	struct hlist_head *table;	/* struct kpool_run by task address */
 	u64 submitted;
 	u64 outcomes[KPOOL_OUTCOMES];
-	unsigned int droppers;		/* of load.busy, the workers that are in a drop */
+	unsigned int guests;		/* other shards' workers, each with a place reserved */
+	unsigned int droppers;		/* workers and guests that are in a drop */
+	u64 helped;			/* tasks that guests have taken */
 	u16 births;			/* the last task->birth given out */
 };
 
-/* Threads inside the owner's callbacks; caller.c. */
-struct kpool_callers {
-	struct rb_root tree;		/* L: struct kpool_caller by thread, innermost first */
-	unsigned int count;		/* L+ */
-	unsigned int running;		/* L: of those, in a caller-run */
+/* Those of the pool's callers that came from this shard; caller.c. All L. */
+struct kpool_calls {
+	unsigned int count;
+	unsigned int running;		/* of those, in a caller-run */
 };
 
 /* Threads asleep in the pool; sleeper.c. All L. */
@@ -116,7 +118,10 @@ struct kpool_watches {
 /* Who waits for room; room.c. All L. */
 struct kpool_room {
 	unsigned int nr_blocked;
-	bool armed;			/* a refusal awaits the room callback */
+	bool armed;			/* a refusal may await the room callback */
+	bool lent;			/* the courier is trying the oldest in other shards */
+	bool bounced;			/* and has been wanted for that again meanwhile */
+	bool stale;			/* only the courier can submit the oldest's task */
 	struct list_head blocked;	/* struct kpool_blocked, oldest first */
 	struct rb_root by_task;		/* the same */
 	unsigned long progress;		/* jiffies when the oldest was last answered */
@@ -136,7 +141,7 @@ struct kpool_crew {
 	unsigned int unspawned;		/* slots that await the spawner */
 	unsigned int workers;		/* ready, and not dismissed */
 	unsigned int alive;		/* from their start to the end of tear-down */
-	unsigned int largest;
+	bool on_loan;			/* a slot is for another shard's backlog */
 	bool spawning;			/* the spawner is filling a slot */
 	bool requested;			/* @spawn is queued or running */
 	bool retrying;			/* a failed slot was kept for a promise */
@@ -154,7 +159,6 @@ struct kpool_renewal {
 	unsigned int generation;
 	unsigned int nr_stale;		/* workers of an older generation */
 	struct kpool_worker *turn;	/* is renewing, or was woken to */
-	unsigned long ended_at;		/* jiffies at the end of the last turn */
 	u64 done, failed;
 };
 
@@ -175,17 +179,19 @@ struct kpool_times {
 	u64 clock;			/* ns; never goes back */
 	struct kpool_sampler accepts, starts;
 	u32 random;
+	u64 last_run_ns;		/* of the last run that was timed */
 	struct kpool_timing timings[KPOOL_RUN_TIME + 1];
 };
 
 struct kpool_rejection {
 	u64 when;			/* 64-bit jiffies; 0 if there was none */
-	struct kpool_limits limits;
-	struct kpool_stats stats;
+	struct kpool_limits limits;	/* the pool's */
+	struct kpool_stats stats;	/* the shard's */
 };
 
 /* What the monitor goes by; health.c. All L. */
 struct kpool_vitals {
+	unsigned long level;		/* a queue this long needs a closer look */
 	bool watching;			/* @tick is queued or running */
 	bool filled;			/* the pool was full since the last tick */
 	bool was_waiting;		/* somebody waited at the last tick */
@@ -201,9 +207,18 @@ struct kpool_vitals {
 	struct kthread_work alert;	/* S */
 };
 
+/* What the shard has put on the pool's board; signs.c. All L. */
+struct kpool_signs {
+	bool full, needy, backlogged, drained;
+	unsigned int asking;		/* atomic: the courier has yet to send a helper */
+	unsigned long ask_at;		/* a queue this long is worth another CPU's time */
+	u64 passed;			/* locks taken for submits that were made elsewhere */
+};
+
 /* From creation to destruction; life.c. */
 struct kpool_life {
 	enum kpool_state state;		/* L+ */
+	enum kpool_state closed_as;	/* L+: the same, short of terminated */
 	bool creating;			/* L */
 	bool frozen;			/* L */
 	struct list_head awaiting;	/* L: sleepers waiting for termination */
@@ -213,6 +228,7 @@ struct kpool_life {
 /* What a change leaves to be done later; commit.c. All L. */
 struct kpool_later {
 	bool behind;			/* settling ran out of its batch */
+	bool courier;			/* so did the courier */
 	bool nudge_is_watch;		/* it gives the wake-up in flight its full time */
 	unsigned int wakeups;		/* idle.wakeups when @nudge was set */
 	u64 nudge_at;			/* 0 unless @nudge is set */
@@ -229,20 +245,24 @@ struct kpool_shard {
 	bool chores;			/* L: it has to be settled at the next commit */
 	unsigned int pins;		/* L: calls that have dropped the lock */
 	struct kpool_load load;		/* L: each count with the part that it counts */
-	struct kpool_limits limits;	/* L: life.c; hand-off is capacity 0 */
+	struct kpool_limits limits;	/* L: life.c; its share, with hand-off as 0 */
 	struct kpool_idle idle;
 	struct kpool_runs runs;
 	struct kpool_watches watches;
 	struct kpool_room room;
 	struct kpool_life life;
 	struct kpool_tasks tasks;
-	struct kpool_callers callers;
+	struct kpool_calls calls;
+	struct kpool_signs signs;
 	struct kpool_sleepers sleepers;
 	struct kpool_crew crew;
 	struct kpool_renewal renewal;
 	struct kpool_later later;
 	struct kpool_vitals vitals;
 	u64 missed_periods;		/* L: timer.c */
+	unsigned int index;		/* I: in pool->shards */
+	int node;			/* I: for its memory and threads */
+	cpumask_var_t cpus;		/* I: whose submits it takes while it has a share */
 	struct irq_work drop_work;	/* S: empties tasks.dropping */
 	struct list_head dying;		/* M: exited workers that are not dead yet */
 	struct rcu_head rcu;		/* S */
@@ -276,6 +296,20 @@ static inline unsigned long kpool_nr_due(const struct kpool_shard *shard)
 	return kpool_in_flight(shard) - shard->tasks.nr_timers;
 }
 
+/* Workers, of this shard or another, that are inside one of its tasks or drops. */
+static inline unsigned int kpool_nr_active(const struct kpool_shard *shard)
+{
+	return shard->load.busy - shard->load.away + shard->runs.guests;
+}
+
+/* Such a shard cannot count on being able to start a worker later. */
+static inline bool kpool_keeps_a_worker(const struct kpool_shard *shard)
+{
+	const struct kpool_config *config = &shard->pool->config;
+
+	return config->worker_setup || (config->reclaim_safe && !shard->index);
+}
+
 /* What a shard with no chores is known to be, so that each task need not ask again. */
 static inline bool kpool_is_calm(const struct kpool_shard *shard)
 {
@@ -285,11 +319,17 @@ static inline bool kpool_is_calm(const struct kpool_shard *shard)
 	       shard->load.threads <= shard->limits.max_threads;
 }
 
+/* A guest counts against the limit of a pinned shard, which is for its CPU. */
+static inline bool kpool_is_running_tasks(const struct kpool_shard *shard)
+{
+	return shard->life.state < KPOOL_STATE_STOP && !shard->life.frozen &&
+	       (!shard->runs.guests || shard->pool->shared ||
+		kpool_nr_active(shard) < shard->limits.max_threads);
+}
+
 static __always_inline bool kpool_can_start(const struct kpool_shard *shard)
 {
-	return shard->load.promised &&
-	       (likely(!shard->chores) ||
-		(shard->life.state < KPOOL_STATE_STOP && !shard->life.frozen));
+	return shard->load.promised && (likely(!shard->chores) || kpool_is_running_tasks(shard));
 }
 
 /* Has the shard settled when the lock is next dropped. */
@@ -298,7 +338,13 @@ static inline void kpool_unsettle(struct kpool_shard *shard)
 	shard->chores = true;
 }
 
-/* The same for a time in jiffies. */
+/* Has the next task that begins to wait take a closer look, since what it goes by has changed. */
+static inline void kpool_reset_level(struct kpool_shard *shard)
+{
+	shard->vitals.level = 0;
+}
+
+/* kpool_unsettle() for a time in jiffies. */
 static inline void kpool_settle_at(struct kpool_shard *shard, unsigned long when)
 {
 	timer_reduce(&shard->later.timer, when);

@@ -5,14 +5,6 @@
 /* A list is in order of age, but for the few tasks that overtook or were parked. */
 #define KPOOL_OLDEST_SCAN	16
 
-void kpool_load_limits(const struct kpool_shard *shard, struct kpool_limits *limits)
-{
-	lockdep_assert_held(&shard->lock);
-	*limits = shard->limits;
-	if (!limits->queue_capacity)
-		limits->queue_capacity = KPOOL_HANDOFF;
-}
-
 static u64 kpool_oldest_in(struct list_head *list, u64 oldest)
 {
 	unsigned int budget = KPOOL_OLDEST_SCAN;
@@ -27,7 +19,7 @@ static u64 kpool_oldest_in(struct list_head *list, u64 oldest)
 	return oldest;
 }
 
-static u64 kpool_oldest_wait(struct kpool_shard *shard)
+u64 kpool_oldest_wait(struct kpool_shard *shard)
 {
 	struct kpool_timer *timer = kpool_first_timer(shard);
 	u64 now = kpool_read_clock(shard), oldest = now;
@@ -50,6 +42,7 @@ static unsigned long kpool_queue_remaining(const struct kpool_shard *shard)
 
 	if (capacity == KPOOL_UNBOUNDED)
 		return ULONG_MAX;
+	capacity += shard->load.away;
 	return capacity - min(capacity, shard->load.queued + shard->load.reserved);
 }
 
@@ -61,8 +54,7 @@ void kpool_load_stats(struct kpool_shard *shard, struct kpool_stats *stats)
 		.health			= shard->vitals.health,
 		.threads		= shard->load.threads,
 		.starting		= shard->load.threads - shard->crew.workers,
-		.active			= shard->load.busy,
-		.largest		= shard->crew.largest,
+		.active			= kpool_nr_active(shard),
 		.renewals_pending	= shard->renewal.nr_stale,
 		.blocked_submitters	= shard->room.nr_blocked,
 		.promised		= shard->load.promised + shard->tasks.nr_parked,
@@ -88,4 +80,7 @@ void kpool_load_stats(struct kpool_shard *shard, struct kpool_stats *stats)
 			.stalls		 = shard->vitals.stalls,
 		},
 	};
+	raw_spin_lock(&shard->pool->lock);
+	stats->largest = shard->pool->headcount.largest;
+	raw_spin_unlock(&shard->pool->lock);
 }

@@ -4,7 +4,6 @@
 #include "commit.h"
 #include "health.h"
 #include "wait.h"
-#include "watch.h"
 
 /*
  * One round of a wait. Returns 0 once the sleeper has been answered and woken,
@@ -39,7 +38,7 @@ int kpool_sleep(struct kpool_shard *shard, struct kpool_sleeper *sleeper, unsign
 
 /* Sleeps at the tail of @list until it is answered. Returns 0, -ETIMEDOUT or -EINTR. */
 int kpool_wait_state(struct kpool_shard *shard, struct list_head *list, unsigned int state,
-		     long timeout)
+		     long *timeout)
 	__must_hold(&shard->lock)
 {
 	struct kpool_sleeper sleeper;
@@ -48,7 +47,7 @@ int kpool_wait_state(struct kpool_shard *shard, struct list_head *list, unsigned
 	lockdep_assert_held(&shard->lock);
 	kpool_add_sleeper(shard, &sleeper, list);
 	do {
-		err = kpool_sleep(shard, &sleeper, state, &timeout);
+		err = kpool_sleep(shard, &sleeper, state, timeout);
 	} while (err == -EAGAIN);
 	if (err)
 		kpool_remove_sleeper(shard, &sleeper);
@@ -58,19 +57,18 @@ int kpool_wait_state(struct kpool_shard *shard, struct list_head *list, unsigned
 void kpool_wait(struct kpool_shard *shard, struct list_head *list)
 	__must_hold(&shard->lock)
 {
-	lockdep_assert_held(&shard->lock);
-	kpool_wait_state(shard, list, TASK_UNINTERRUPTIBLE, MAX_SCHEDULE_TIMEOUT);
+	long forever = MAX_SCHEDULE_TIMEOUT;
+
+	kpool_wait_state(shard, list, TASK_UNINTERRUPTIBLE, &forever);
 }
 
-/* Waits until every submit that is due now is over. */
-void kpool_wait_for_all(struct kpool_shard *shard)
+/* Waits until what kpool_watch_all() began is over. */
+void kpool_wait_for_watch(struct kpool_shard *shard, struct kpool_watch *watch)
 	__must_hold(&shard->lock)
 {
-	struct kpool_watch watch;
-
 	lockdep_assert_held(&shard->lock);
-	if (kpool_nr_due(shard))
-		kpool_wait(shard, kpool_watch_all(shard, &watch));
+	if (!RB_EMPTY_NODE(&watch->node))
+		kpool_wait(shard, &watch->sleepers);
 }
 
 /* Waits until the submit with this stamp, which is due or in progress, is over. */

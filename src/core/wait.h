@@ -4,14 +4,16 @@
 #define KPOOL_WAIT_H
 
 #include "sleeper.h"
+#include "watch.h"
 
 int kpool_sleep(struct kpool_shard *shard, struct kpool_sleeper *sleeper, unsigned int state,
 		long *timeout) __must_hold(&shard->lock);
 int kpool_wait_state(struct kpool_shard *shard, struct list_head *list, unsigned int state,
-		     long timeout)
+		     long *timeout)
 	__must_hold(&shard->lock);
 void kpool_wait(struct kpool_shard *shard, struct list_head *list) __must_hold(&shard->lock);
-void kpool_wait_for_all(struct kpool_shard *shard) __must_hold(&shard->lock);
+void kpool_wait_for_watch(struct kpool_shard *shard, struct kpool_watch *watch)
+	__must_hold(&shard->lock);
 void kpool_wait_for_submit(struct kpool_shard *shard, u64 stamp) __must_hold(&shard->lock);
 
 #endif /* KPOOL_WAIT_H */

@@ -31,20 +31,24 @@ static void kpool_end_watch(struct kpool_shard *shard, struct rb_root *tree,
 			    struct kpool_watch *watch)
 {
 	rb_erase(&watch->node, tree);
+	RB_CLEAR_NODE(&watch->node);
 	kpool_answer_all(shard, &watch->sleepers);
 }
 
-/* Returns the list to sleep on until every submit that is due now is over. */
-struct list_head *kpool_watch_all(struct kpool_shard *shard, struct kpool_watch *watch)
+/* Watches every submit that is due now. */
+void kpool_watch_all(struct kpool_shard *shard, struct kpool_watch *watch)
 {
 	lockdep_assert_held(&shard->lock);
+	RB_CLEAR_NODE(&watch->node);
+	if (!kpool_nr_due(shard))
+		return;
 	watch->remaining = kpool_nr_due(shard) - shard->watches.covered;
 	watch->seen = watch->remaining;
 	shard->watches.covered += watch->remaining;
-	return kpool_add_watch(&shard->watches.flushes, watch, shard->times.clock);
+	kpool_add_watch(&shard->watches.flushes, watch, shard->times.clock);
 }
 
-/* The same for one submit. Its sleepers share a watch, so @watch may go unused. */
+/* Returns the list to sleep on for one submit. Its sleepers share a watch, which may be another. */
 struct list_head *kpool_watch_one(struct kpool_shard *shard, struct kpool_watch *watch, u64 stamp)
 {
 	struct kpool_watch *first = kpool_find_single(shard, stamp);

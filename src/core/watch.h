@@ -5,16 +5,16 @@
 
 #include "shard.h"
 
-/* On the stack of its first sleeper, whom no signal or timeout takes away. */
+/* It belongs to its first sleeper, whom no signal or timeout takes away. */
 struct kpool_watch {
-	struct rb_node node;		/* L */
+	struct rb_node node;		/* L: empty once it is over */
 	u64 stamp;			/* I */
 	unsigned long remaining;	/* L: of a flush, the submits that no earlier one covers */
 	unsigned long seen;		/* L: @remaining at the monitor's last look */
 	struct list_head sleepers;	/* L */
 };
 
-struct list_head *kpool_watch_all(struct kpool_shard *shard, struct kpool_watch *watch);
+void kpool_watch_all(struct kpool_shard *shard, struct kpool_watch *watch);
 struct list_head *kpool_watch_one(struct kpool_shard *shard, struct kpool_watch *watch, u64 stamp);
 void kpool_notify_single(struct kpool_shard *shard, u64 stamp);
 bool kpool_end_flushes(struct kpool_shard *shard);

@@ -15,7 +15,8 @@ struct kpool_load {
 	unsigned int busy;
 	unsigned int promised;
 	unsigned long queued;
-	unsigned int reserved;	/* places of tasks that wait for their own caller-run or drop */
+	unsigned int reserved;	/* places of tasks that are in none of those counts */
+	unsigned int away;	/* of @busy, those in another shard, whose places stay here */
 	bool paused;		/* no thread is promised or added for now */
 };
 
@@ -48,7 +49,7 @@ static inline bool kpool_has_free_thread(const struct kpool_limits *limits,
 static inline bool kpool_queue_full(const struct kpool_limits *limits,
 				    const struct kpool_load *load)
 {
-	return load->queued >= limits->queue_capacity;
+	return load->queued >= (u64)limits->queue_capacity + load->away;
 }
 
 /* With no place reserved, this follows from the rules. */
@@ -56,7 +57,7 @@ static inline bool kpool_places_taken(const struct kpool_limits *limits,
 				      const struct kpool_load *load)
 {
 	return unlikely(load->reserved) &&
-	       (u64)load->busy + load->promised + load->queued + load->reserved >=
+	       (u64)load->busy - load->away + load->promised + load->queued + load->reserved >=
 	       (u64)limits->max_threads + limits->queue_capacity;
 }
 
@@ -110,14 +111,20 @@ static inline bool kpool_is_full(const struct kpool_limits *limits, const struct
 	return kpool_admit(limits, load, (struct kpool_request){}) == KPOOL_FULL;
 }
 
+/* May a thread be added for tasks that wait, here or in another shard? */
+static inline bool kpool_may_grow(const struct kpool_limits *limits, const struct kpool_load *load)
+{
+	return load->threads < limits->max_threads &&
+	       (load->threads < limits->core_threads || limits->growth == KPOOL_GROW_EAGER ||
+		(u64)load->queued + load->reserved > (u64)limits->queue_capacity + load->away);
+}
+
 /* The resize rule: should a thread be added for the head of the queue? */
 static inline bool kpool_should_grow(const struct kpool_limits *limits,
 				     const struct kpool_load *load)
 {
-	if (!load->queued || load->threads >= limits->max_threads)
-		return false;
-	return load->threads < limits->core_threads || limits->growth == KPOOL_GROW_EAGER ||
-	       !load->threads || load->queued > limits->queue_capacity;
+	return load->queued &&
+	       (kpool_may_grow(limits, load) || (!load->threads && limits->max_threads));
 }
 
 #endif /* KPOOL_ADMISSION_H */

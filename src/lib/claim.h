@@ -39,24 +39,29 @@ static inline bool kpool_waits_in(const struct kpool_task *task, u32 id)
 	return kpool_claim_is_for(READ_ONCE(task->claim), id);
 }
 
-static inline bool kpool_is_unclaimed(const struct kpool_task *task)
+/* The claim of a task that the shard with this id accepted last, and that waits nowhere. */
+static inline u32 kpool_idle_claim(u32 id)
 {
-	return !(READ_ONCE(task->claim) & (KPOOL_CLAIM_BARS | __KPOOL_PENDING));
+	return id << KPOOL_CLAIM_ID_SHIFT;
 }
 
-/* Takes the task for a shard, unless another shard or a cancel has been quicker. */
-static __always_inline int kpool_claim(struct kpool_task *task, u32 id)
+/* Takes an idle task for a shard, if its claim is still as @seen. */
+static __always_inline bool kpool_claim(struct kpool_task *task, u32 seen, u32 id)
 {
-	u32 claim = READ_ONCE(task->claim);
-
-	do {
-		if (unlikely(claim & (KPOOL_CLAIM_BARS | __KPOOL_PENDING)))
-			return claim & KPOOL_CLAIM_BARS ? -ECANCELED : -EBUSY;
-		/* Acquire: pairs with kpool_release(), perhaps under another shard's lock. */
-	} while (!try_cmpxchg_acquire(&task->claim, &claim,
-				      id << KPOOL_CLAIM_ID_SHIFT | __KPOOL_PENDING));
+	/* Acquire: pairs with kpool_release(), perhaps under another shard's lock. */
+	if (unlikely(!try_cmpxchg_acquire(&task->claim, &seen,
+					  kpool_idle_claim(id) | __KPOOL_PENDING)))
+		return false;
 	kpool_debug_claim(task);
-	return 0;
+	return true;
+}
+
+/* Has an idle task remember another shard of its pool. Under the lock of the one it leaves. */
+static inline bool kpool_rehome(struct kpool_task *task, u32 from, u32 to)
+{
+	u32 claim = kpool_idle_claim(from);
+
+	return try_cmpxchg(&task->claim, &claim, kpool_idle_claim(to));
 }
 
 static inline void kpool_release(struct kpool_task *task)

@@ -75,6 +75,10 @@ static const char *kpool_policy_fault(const struct kpool_config *config)
 		return "on_drop: a discarding policy needs it";
 	if (config->ordered && config->reject == KPOOL_REJECT_CALLER_RUNS)
 		return "reject: caller-runs would break the order of an ordered pool";
+	if ((unsigned int)config->sharding > KPOOL_SHARD_PINNED)
+		return "sharding: is not a KPOOL_SHARD_* value";
+	if (config->ordered && config->sharding)
+		return "sharding: would break the order of an ordered pool";
 	if (config->ordered && config->priority_queue)
 		return "priority_queue: would break the order of an ordered pool";
 	if (!kpool_ms_is_valid(config->report_interval_ms))

@@ -40,6 +40,16 @@ static inline void kpool_histogram_add(struct kpool_histogram *histogram, u64 ns
 	histogram->sum_ns += ns * weight;
 }
 
+static inline void kpool_histogram_merge(struct kpool_histogram *sum,
+					 const struct kpool_histogram *part)
+{
+	unsigned int bucket;
+
+	sum->sum_ns += part->sum_ns;
+	for (bucket = 0; bucket < KPOOL_BUCKETS; bucket++)
+		sum->counts[bucket] += part->counts[bucket];
+}
+
 /* Takes the samples of a bucket to be evenly spread. 0 if there are none. */
 static inline u64 kpool_histogram_percentile(const struct kpool_histogram *histogram,
 					     unsigned int percent)

@@ -16,6 +16,14 @@ const char *const kpool_reject_names[] = {
 	[KPOOL_REJECT_DISCARD_OLDEST]	= "discard-oldest",
 };
 
+const char *const kpool_sharding_names[] = {
+	[KPOOL_SHARD_NONE]		= "none",
+	[KPOOL_SHARD_NODE]		= "node",
+	[KPOOL_SHARD_CLUSTER]		= "cluster",
+	[KPOOL_SHARD_CPU]		= "cpu",
+	[KPOOL_SHARD_PINNED]		= "pinned",
+};
+
 const char *const kpool_state_names[] = {
 	[KPOOL_STATE_RUNNING]		= "running",
 	[KPOOL_STATE_SHUTDOWN]		= "shutdown",

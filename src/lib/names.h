@@ -10,6 +10,7 @@
 
 extern const char *const kpool_growth_names[KPOOL_GROW_QUEUE_FIRST + 1];
 extern const char *const kpool_reject_names[KPOOL_REJECT_DISCARD_OLDEST + 1];
+extern const char *const kpool_sharding_names[KPOOL_SHARD_PINNED + 1];
 extern const char *const kpool_state_names[KPOOL_STATE_TERMINATED + 1];
 extern const char *const kpool_health_names[KPOOL_HEALTH_STALLED + 1];
 

@@ -5,6 +5,7 @@
 #include <linux/seq_file.h>
 #include <linux/slab.h>
 
+#include "../api/figures.h"
 #include "../lib/names.h"
 #include "files.h"
 #include "report.h"
@@ -77,9 +78,10 @@ static int histograms_show(struct seq_file *seq, void *unused)
 	copy = kmalloc_array(KPOOL_RUN_TIME + 1, sizeof(*copy), GFP_KERNEL);
 	if (!copy)
 		return -ENOMEM;
-	kpool_copy_histograms(seq->private, copy);
 	wait = &copy[KPOOL_WAIT_TIME];
 	run = &copy[KPOOL_RUN_TIME];
+	kpool_sum_histograms(seq->private, KPOOL_WAIT_TIME, wait);
+	kpool_sum_histograms(seq->private, KPOOL_RUN_TIME, run);
 
 	seq_puts(seq, "FROM_NS        TO_NS          WAIT         RUN\n");
 	for (i = 0; i < KPOOL_BUCKETS; i++)
@@ -91,6 +93,23 @@ static int histograms_show(struct seq_file *seq, void *unused)
 	return 0;
 }
 DEFINE_SHOW_ATTRIBUTE(histograms);
+
+static int shards_show(struct seq_file *seq, void *unused)
+{
+	struct kpool *pool = seq->private;
+	struct kpool_shard_info info;
+
+	seq_puts(seq, "ID    THREADS ACTIVE QUEUED     SUBMITTED    COMPLETED    PASSED       HELPED       CPUS\n");
+	kpool_for_each_shard(shard, pool) {
+		kpool_describe_shard(shard, &info);
+		seq_printf(seq, "%-5u %-7u %-6u %-10lu %-12llu %-12llu %-12llu %-12llu %*pbl\n",
+			   shard->index, info.stats.threads, info.stats.active, info.stats.queued,
+			   info.stats.counters.submitted, info.stats.counters.completed,
+			   info.passed, info.helped, cpumask_pr_args(shard->cpus));
+	}
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(shards);
 
 static void kpool_print_report(struct seq_file *seq, const struct kpool_report *report)
 {
@@ -135,6 +154,7 @@ void kpool_debugfs_add(struct kpool *pool)
 	debugfs_create_file("workers", 0400, pool->debugfs, pool, &workers_fops);
 	debugfs_create_file("waiting", 0400, pool->debugfs, pool, &waiting_fops);
 	debugfs_create_file("histograms", 0400, pool->debugfs, pool, &histograms_fops);
+	debugfs_create_file("shards", 0400, pool->debugfs, pool, &shards_fops);
 	debugfs_create_file("last_rejection", 0400, pool->debugfs, pool, &last_rejection_fops);
 }
 

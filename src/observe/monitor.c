@@ -6,7 +6,6 @@
  */
 #include "../core/commit.h"
 #include "../core/health.h"
-#include "../core/stats.h"
 #include "files.h"
 #include "monitor.h"
 #include "report.h"
@@ -19,35 +18,56 @@ static void kpool_announce(struct kpool *pool, enum kpool_health health)
 	kpool_sysfs_notify_health(pool);
 }
 
+/* Each shard has an interval of its own, and the log is to have one for the pool. */
+static bool kpool_is_news(struct kpool *pool, const struct kpool_rejection *rejection)
+{
+	s64 since = rejection->when - pool->reported_at;
+
+	if (pool->reported_at && since <= (s64)msecs_to_jiffies(pool->config.report_interval_ms))
+		return false;
+	pool->reported_at = rejection->when;
+	return true;
+}
+
 static void kpool_alert_fn(struct kthread_work *work)
 {
 	struct kpool_shard *shard = container_of(work, struct kpool_shard, vitals.alert);
 	struct kpool_rejection rejection;
-	enum kpool_health health;
+	struct kpool *pool = shard->pool;
+	struct kpool_stats stats;
 	bool report;
 
 	kpool_lock(shard);
-	health = shard->vitals.health;
 	report = kpool_take_rejection(shard, &rejection);
 	kpool_commit(shard);
+	kpool_get_stats(pool, &stats);
 
-	if (report)
-		kpool_report_rejection(shard->pool, &rejection);
-	kpool_announce(shard->pool, health);
+	/* The submitter could see only its own shard. */
+	if (pool->nr_shards > 1)
+		rejection.stats = stats;
+	if (report && kpool_is_news(pool, &rejection))
+		kpool_report_rejection(pool, &rejection);
+	kpool_announce(pool, stats.health);
 }
 
 static void kpool_tick_fn(struct kthread_work *work)
 {
 	struct kpool_shard *shard = container_of(work, struct kpool_shard, vitals.tick.work);
 	unsigned long holdup = kpool_longest_holdup(shard);
+	bool was_stalled = shard->pool->announced == KPOOL_HEALTH_STALLED, changed;
 	struct kpool_stall stall;
+	enum kpool_health before;
 
 	kpool_lock(shard);
-	stall.ms = kpool_diagnose(shard, holdup);
+	before = shard->vitals.health;
+	stall.ms = kpool_diagnose(shard, holdup, was_stalled);
 	stall.sleepers = shard->sleepers.count - shard->room.nr_blocked;
-	kpool_load_stats(shard, &stall.stats);
+	changed = shard->vitals.health != before;
 	kpool_commit(shard);
+	if (!changed)
+		return;
 
+	kpool_get_stats(shard->pool, &stall.stats);
 	if (stall.ms)
 		kpool_report_stall(shard->pool, &stall);
 	kpool_announce(shard->pool, stall.stats.health);

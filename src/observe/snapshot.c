@@ -8,18 +8,9 @@
 #include "../core/health.h"
 #include "../core/run.h"
 #include "../core/sample.h"
+#include "../core/stats.h"
 #include "../threads/thread.h"
 #include "snapshot.h"
-
-void kpool_copy_histograms(struct kpool *pool, struct kpool_histogram *histograms)
-{
-	struct kpool_shard *shard = pool->shard;
-
-	kpool_lock(shard);
-	histograms[KPOOL_WAIT_TIME] = *kpool_histogram_of(shard, KPOOL_WAIT_TIME);
-	histograms[KPOOL_RUN_TIME] = *kpool_histogram_of(shard, KPOOL_RUN_TIME);
-	kpool_commit(shard);
-}
 
 static unsigned int kpool_ms_since(unsigned long then)
 {
@@ -51,13 +42,19 @@ void kpool_visit_workers(struct kpool *pool, kpool_visit_t visit, void *arg)
 	struct kpool_worker_info info;
 	struct kpool_thread *thread;
 	struct task_struct *task;
+	struct kpool_shard *at;
 	unsigned long id;
+	bool moved;
 
 	rcu_read_lock();
 	xa_for_each(&pool->threads, id, thread) {
-		kpool_lock(pool->shard);
-		task = kpool_describe_worker(thread, &info);
-		kpool_commit(pool->shard);
+		do {
+			at = READ_ONCE(thread->worker.at);
+			kpool_lock(at);
+			moved = READ_ONCE(thread->worker.at) != at;
+			task = moved ? NULL : kpool_describe_worker(thread, &info);
+			kpool_commit(at);
+		} while (moved);
 		rcu_read_unlock();
 		if (task) {
 			visit(&info, task, arg);
@@ -97,7 +94,11 @@ static unsigned long kpool_run_ms(struct kpool_shard *shard, const struct kpool_
 
 unsigned int kpool_oldest_run_ms(struct kpool *pool)
 {
-	return kpool_worst_run(pool->shard, kpool_run_ms);
+	unsigned long oldest = 0;
+
+	kpool_for_each_shard(shard, pool)
+		oldest = max(oldest, kpool_worst_run(shard, kpool_run_ms));
+	return oldest;
 }
 
 unsigned long kpool_longest_holdup(struct kpool_shard *shard)
@@ -108,13 +109,12 @@ unsigned long kpool_longest_holdup(struct kpool_shard *shard)
 /* The threads that are in a callback or a caller-run, each with its innermost. */
 void kpool_visit_callers(struct kpool *pool, kpool_visit_t visit, void *arg)
 {
-	struct kpool_shard *shard = pool->shard;
 	struct task_struct *task = NULL;
 	struct kpool_worker_info info;
 	struct kpool_caller *caller;
 
-	kpool_lock(shard);
-	while ((caller = kpool_caller_after(shard, task))) {
+	raw_spin_lock_irq(&pool->lock);
+	while ((caller = kpool_caller_after(pool, task))) {
 		task = get_task_struct(caller->run.thread);
 		info = (struct kpool_worker_info){
 			.id	= -1,
@@ -122,12 +122,21 @@ void kpool_visit_callers(struct kpool *pool, kpool_visit_t visit, void *arg)
 			.age_ms	= kpool_ms_since(caller->run.started),
 			.fn	= caller->run.outcome == KPOOL_CALLER_RAN ? caller->run.fn : NULL,
 		};
-		kpool_commit(shard);
+		raw_spin_unlock_irq(&pool->lock);
 		visit(&info, task, arg);
 		put_task_struct(task);
 		cond_resched();
-		kpool_lock(shard);
+		raw_spin_lock_irq(&pool->lock);
 	}
+	raw_spin_unlock_irq(&pool->lock);
+}
+
+void kpool_describe_shard(struct kpool_shard *shard, struct kpool_shard_info *info)
+{
+	kpool_lock(shard);
+	kpool_load_stats(shard, &info->stats);
+	info->passed = shard->signs.passed;
+	info->helped = shard->runs.helped;
 	kpool_commit(shard);
 }
 
@@ -164,27 +173,37 @@ static void kpool_copy_list(struct kpool_task_copy *copy, struct list_head *list
 			break;
 }
 
-/* Describes the first @room waiting tasks in starting order, and returns how many. */
-unsigned int kpool_copy_waiting(struct kpool *pool, struct kpool_task_info *infos,
-				unsigned int room, unsigned long *total)
+/* Returns how many tasks wait in the shard, whether or not there was room for them. */
+static unsigned long kpool_copy_shard(struct kpool_task_copy *copy, struct kpool_shard *shard)
 {
-	struct kpool_shard *shard = pool->shard;
-	struct kpool_task_copy copy = { .next = infos, .end = infos + room };
 	struct kpool_tasks *tasks = &shard->tasks;
 	struct kpool_timer *timer;
+	unsigned long total;
 	int level;
 
 	kpool_lock(shard);
-	*total = kpool_nr_waiting(shard) + tasks->nr_timers;
-	copy.now = kpool_read_clock(shard);
-	kpool_copy_list(&copy, &tasks->parked);
-	kpool_copy_list(&copy, &tasks->promised);
+	total = kpool_nr_waiting(shard) + tasks->nr_timers;
+	copy->now = kpool_read_clock(shard);
+	kpool_copy_list(copy, &tasks->parked);
+	kpool_copy_list(copy, &tasks->promised);
 	for (level = KPOOL_MAX_PRIORITY; level >= 0; level--)
-		kpool_copy_list(&copy, &tasks->queue.levels[level]);
+		kpool_copy_list(copy, &tasks->queue.levels[level]);
 
 	timer = kpool_first_timer(shard);
-	while (timer && kpool_copy_task(&copy, &timer->task))
+	while (timer && kpool_copy_task(copy, &timer->task))
 		timer = kpool_timer_at(timerqueue_iterate_next(&timer->node));
 	kpool_commit(shard);
+	return total;
+}
+
+/* Describes the first @room waiting tasks, each shard's in starting order. Returns how many. */
+unsigned int kpool_copy_waiting(struct kpool *pool, struct kpool_task_info *infos,
+				unsigned int room, unsigned long *total)
+{
+	struct kpool_task_copy copy = { .next = infos, .end = infos + room };
+
+	*total = 0;
+	kpool_for_each_shard(shard, pool)
+		*total += kpool_copy_shard(&copy, shard);
 	return copy.next - infos;
 }

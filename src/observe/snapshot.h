@@ -21,6 +21,11 @@ struct kpool_task_info {
 	kpool_fn_t fn;
 };
 
+struct kpool_shard_info {
+	struct kpool_stats stats;
+	u64 passed, helped;
+};
+
 /* @thread stays alive across the call. */
 typedef void (*kpool_visit_t)(const struct kpool_worker_info *info, struct task_struct *thread,
 			      void *arg);
@@ -31,6 +36,6 @@ unsigned int kpool_oldest_run_ms(struct kpool *pool);
 unsigned long kpool_longest_holdup(struct kpool_shard *shard);
 unsigned int kpool_copy_waiting(struct kpool *pool, struct kpool_task_info *infos,
 				unsigned int room, unsigned long *total);
-void kpool_copy_histograms(struct kpool *pool, struct kpool_histogram *histograms);
+void kpool_describe_shard(struct kpool_shard *shard, struct kpool_shard_info *info);
 
 #endif /* KPOOL_SNAPSHOT_H */

@@ -190,6 +190,10 @@ static ssize_t cpulist_store(struct kobject *kobj, struct kobj_attribute *attr, 
 	cpumask_var_t mask;
 	int err;
 
+	if (kpool_is_pinned(kpool_of(kobj))) {
+		kpool_log_refusal(&input, "is read-only: the pool is pinned");
+		return -EPERM;
+	}
 	if (!zalloc_cpumask_var(&mask, GFP_KERNEL))
 		return -ENOMEM;
 	err = kpool_parse_cpulist(&input, mask) ?: kpool_set_cpumask(kpool_of(kobj), mask);
@@ -217,6 +221,8 @@ static struct kobj_attribute queue_remaining_attr =
 	__ATTR(queue_remaining, 0444, queue_remaining_show, kpool_reading_store);
 
 KPOOL_READING(reject, "%s", kpool_policy_name(kpool_of(kobj)));
+KPOOL_READING(sharding, "%s", kpool_sharding_names[kpool_of(kobj)->config.sharding]);
+KPOOL_READING(shards, "%u", kpool_of(kobj)->nr_shards);
 KPOOL_READING(state, "%s", kpool_state_names[kpool_stats_at(kobj).state]);
 KPOOL_READING(health, "%s", kpool_health_names[kpool_stats_at(kobj).health]);
 KPOOL_READING(oldest_wait_ms, "%llu", div_u64(kpool_stats_at(kobj).oldest_wait_ns, NSEC_PER_MSEC));
@@ -260,6 +266,8 @@ static struct attribute *kpool_attrs[] = {
 	&nice_attr.attr,
 	&cpulist_attr.attr,
 	&reject_attr.attr,
+	&sharding_attr.attr,
+	&shards_attr.attr,
 	&state_attr.attr,
 	&health_attr.attr,
 	&queue_remaining_attr.attr,
@@ -305,7 +313,8 @@ static umode_t kpool_attr_mode(struct kobject *kobj, struct attribute *attr, int
 	if (kattr->store == kpool_limit_store &&
 	    kpool_limit_is_fixed(pool, container_of(kattr, struct kpool_limit_attr, kattr)->limit))
 		return 0444;
-	if (kattr == &nice_attr && pool->config.sched_fifo)
+	if ((kattr == &nice_attr && pool->config.sched_fifo) ||
+	    (kattr == &cpulist_attr && kpool_is_pinned(pool)))
 		return 0444;
 	return attr->mode;
 }

@@ -68,17 +68,20 @@ void kpool_give_back(struct kpool_shard *shard, struct kpool_task *task, enum kp
 void kpool_call_room(struct kpool_shard *shard)
 	__must_hold(&shard->lock)
 {
-	struct kpool_caller *outer = kpool_current_caller(shard);
+	struct kpool_caller *outer = kpool_current_caller(shard->pool);
 
 	lockdep_assert_held(&shard->lock);
 
 	/* Room that the callback itself makes is for the loop below, not for recursion. */
-	if (outer && outer->tells_of_room)
+	if (outer && outer->tells_of_room && outer->shard == shard)
 		return;
 	do {
 		struct kpool_caller caller = { .tells_of_room = true };
 
 		kpool_arm_room(shard, false);
+		/* Every full shard is armed, and the first to have room speaks for the pool. */
+		if (shard->pool->shared && !kpool_take_refusal(shard))
+			return;
 		kpool_caller_enter(shard, &caller, NULL);
 		kpool_dep_callback_begin(shard->pool, KPOOL_CALLBACK_ROOM);
 		shard->pool->config.on_room(shard->pool);

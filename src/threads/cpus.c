@@ -6,7 +6,9 @@
 #include <linux/kthread.h>
 #include <linux/sched.h>
 #include <linux/sched/isolation.h>
+#include <linux/topology.h>
 
+#include "../lib/config.h"
 #include "cpus.h"
 
 /*
@@ -27,7 +29,7 @@ void kpool_set_usable(unsigned int cpu, bool usable)
 }
 
 /* Leaves @mask as it is, rather than empty. */
-static void kpool_narrow(struct cpumask *mask, const struct cpumask *to)
+void kpool_narrow(struct cpumask *mask, const struct cpumask *to)
 {
 	if (data_race(cpumask_intersects(mask, to)))
 		data_race(cpumask_and(mask, mask, to));
@@ -49,6 +51,34 @@ void kpool_default_cpus(struct cpumask *mask, const struct cpumask *preferred)
 	cpumask_copy(mask, cpu_possible_mask);
 	kpool_avoid_isolated(mask);
 	kpool_narrow(mask, preferred);
+}
+
+/* The CPUs that a pool was @given, or else those of its node, or else all. */
+void kpool_wished_cpus(struct cpumask *mask, const struct kpool_config *config,
+		       const struct cpumask *given)
+{
+	unsigned int cpu;
+
+	cpumask_and(mask, cpu_possible_mask, given ?: cpu_possible_mask);
+	if (given || !config->node)
+		return;
+	/* Not cpumask_of_node(), which leaves out the CPUs that are offline now. */
+	for_each_possible_cpu(cpu)
+		if (cpu_to_node(cpu) != kpool_node(config))
+			cpumask_clear_cpu(cpu, mask);
+	if (cpumask_empty(mask))
+		cpumask_copy(mask, cpu_possible_mask);
+}
+
+/* The CPUs that a new pool's shards are made for. Far more may be possible than ever come. */
+void kpool_first_cpus(struct cpumask *mask, const struct kpool_config *config)
+{
+	kpool_wished_cpus(mask, config, config->cpumask);
+	if (config->sharding == KPOOL_SHARD_PINNED)
+		return;
+	kpool_narrow(mask, &kpool_usable);
+	if (!config->cpumask)
+		kpool_avoid_isolated(mask);
 }
 
 /* Where a thread is to run now. A @wish that was not @given yields to isolation. */

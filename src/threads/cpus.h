@@ -4,10 +4,15 @@
 #define KPOOL_CPUS_H
 
 #include <linux/cpumask.h>
+#include <linux/kpool.h>
 
 struct task_struct *kpool_run_helper(int (*fn)(void *arg), void *arg, const char *name);
 void kpool_set_usable(unsigned int cpu, bool usable);
+void kpool_narrow(struct cpumask *mask, const struct cpumask *to);
 void kpool_default_cpus(struct cpumask *mask, const struct cpumask *preferred);
+void kpool_wished_cpus(struct cpumask *mask, const struct kpool_config *config,
+		       const struct cpumask *given);
+void kpool_first_cpus(struct cpumask *mask, const struct kpool_config *config);
 void kpool_usable_cpus(struct cpumask *mask, const struct cpumask *wish, bool given);
 bool kpool_is_kernels_choice(const struct cpumask *mask);
 

@@ -9,10 +9,10 @@
 
 #include "../core/caller.h"
 #include "../core/commit.h"
+#include "../core/ids.h"
 #include "../core/life.h"
 #include "../core/room.h"
 #include "freezer.h"
-#include "registry.h"
 #include "worker.h"
 
 static bool kpool_freezing;	/* written by the freezer's thread alone */
@@ -32,19 +32,16 @@ static void kpool_set_freezing(bool freezing)
 	WRITE_ONCE(kpool_freezing, freezing);
 	/* Pairs with kpool_follow_freezer(). */
 	smp_mb();
-	kpool_for_each_shard(shard)
+	kpool_for_every_shard(shard)
 		kpool_follow_freezer(shard);
 }
 
-static bool kpool_in_caller_run(struct kpool_shard *shard)
+static bool kpool_in_caller_run(struct kpool *pool)
 {
-	bool inside = false;
-
-	kpool_lock(shard);
-	kpool_for_each_own_caller(caller, shard)
-		inside |= caller->run.outcome == KPOOL_CALLER_RAN;
-	kpool_commit(shard);
-	return inside;
+	kpool_for_each_own_caller(caller, pool)
+		if (caller->run.outcome == KPOOL_CALLER_RAN)
+			return true;
+	return false;
 }
 
 static bool kpool_in_freezable_task(void)
@@ -52,8 +49,8 @@ static bool kpool_in_freezable_task(void)
 	struct kpool_thread *thread = kpool_current_thread();
 	bool inside = thread && thread->pool->config.freezable;
 
-	kpool_for_each_shard(shard)
-		inside |= shard->pool->config.freezable && kpool_in_caller_run(shard);
+	kpool_for_every_shard(shard)
+		inside |= shard->pool->config.freezable && kpool_in_caller_run(shard->pool);
 	return inside;
 }
 
@@ -83,7 +80,7 @@ bool kpool_holds_up_freezer(struct kpool_shard *shard, unsigned int state)
 /* Has those who were already waiting for room ask kpool_holds_up_freezer(). */
 static void kpool_rouse_waiters(void)
 {
-	kpool_for_each_shard(shard) {
+	kpool_for_every_shard(shard) {
 		struct kpool_blocked_key key = {};
 
 		kpool_lock(shard);
@@ -98,10 +95,10 @@ static bool kpool_any_busy(void)
 {
 	bool busy = false;
 
-	kpool_for_each_shard(shard) {
+	kpool_for_every_shard(shard) {
 		kpool_lock(shard);
 		busy |= shard->life.frozen &&
-			(shard->load.busy || shard->callers.running || shard->renewal.turn ||
+			(shard->load.busy || shard->calls.running || shard->renewal.turn ||
 			 shard->crew.alive != shard->crew.workers);
 		kpool_commit(shard);
 	}

@@ -11,18 +11,33 @@
  * the stopper, which refuses a dying CPU.
  */
 #include <linux/cpuhotplug.h>
-#include <linux/topology.h>
 
 #include "../core/commit.h"
 #include "../core/helpers.h"
+#include "../core/ids.h"
 #include "cpus.h"
 #include "placement.h"
-#include "registry.h"
 
 /* Counts the changes to what any thread should have. */
 static atomic_t kpool_changes;
 
 static enum cpuhp_state kpool_hotplug_state;
+
+/* The pool's CPUs, and of those the shard's if there are any. */
+static void kpool_shard_cpus(struct kpool_thread *thread, struct cpumask *cpus)
+{
+	struct kpool_placement *placement = &thread->pool->placement;
+	struct kpool_shard *shard = thread->shard;
+
+	kpool_usable_cpus(cpus, placement->cpus, placement->given);
+	if (kpool_is_pinned(thread->pool)) {
+		/* A guest goes to its task's CPU. If that is offline, isolation holds again. */
+		shard = READ_ONCE(thread->worker.at);
+		if (!cpumask_intersects(cpus, shard->cpus))
+			kpool_usable_cpus(cpus, placement->cpus, false);
+	}
+	kpool_narrow(cpus, shard->cpus);
+}
 
 /* Works out the thread's CPUs and nice value. Returns true if those CPUs were asked for. */
 static bool kpool_update_seat(struct kpool_thread *thread, struct cpumask *cpus)
@@ -38,8 +53,10 @@ static bool kpool_update_seat(struct kpool_thread *thread, struct cpumask *cpus)
 	seat->nice_version = placement->nice_version;
 	seat->cpus_version = placement->cpus_version;
 
-	kpool_usable_cpus(cpus, seat->own ? seat->own_cpus : placement->cpus,
-			  seat->own || placement->given);
+	if (seat->own)
+		kpool_usable_cpus(cpus, seat->own_cpus, true);
+	else
+		kpool_shard_cpus(thread, cpus);
 	return seat->own || placement->given;
 }
 
@@ -161,7 +178,7 @@ int kpool_call_setup(struct kpool_thread *thread, void **data)
 static void kpool_wake_if_idle(struct kpool_thread *thread)
 {
 	kpool_lock(thread->shard);
-	if (thread->worker.state == KPOOL_WORKER_IDLE)
+	if (READ_ONCE(thread->worker.state) == KPOOL_WORKER_IDLE)
 		wake_up_process(kpool_task_struct(thread));
 	kpool_commit(thread->shard);
 }
@@ -192,7 +209,7 @@ static void kpool_place_other(struct kpool_thread *thread)
 	raw_spin_unlock(&placement->lock);
 }
 
-/* The threads stay, since the pool is held and it is this thread that would join them. */
+/* The threads stay, since a shard is held and it is this thread that would join them. */
 static void kpool_place_all(struct kpool *pool)
 {
 	struct kpool_thread *thread;
@@ -212,8 +229,14 @@ static void kpool_place_pool_fn(struct kthread_work *work)
 
 static void kpool_place_pools_fn(struct kthread_work *work)
 {
-	kpool_for_each_shard(shard)
-		kpool_place_all(shard->pool);
+	u32 done = 0;
+
+	/* A pool's shards mostly come in a row, and a second pass would do no harm. */
+	kpool_for_every_shard(shard) {
+		if (kpool_first_shard(shard->pool)->id != done)
+			kpool_place_all(shard->pool);
+		done = kpool_first_shard(shard->pool)->id;
+	}
 }
 
 static void kpool_apply_on_monitor(struct kthread_work *work)
@@ -228,27 +251,27 @@ void kpool_change_nice(struct kpool *pool, int nice)
 {
 	struct kpool_placement *placement = &pool->placement;
 
-	kpool_hold(pool->shard);
+	kpool_hold(kpool_first_shard(pool));
 	raw_spin_lock(&placement->lock);
 	placement->nice = nice;
 	placement->nice_version++;
 	raw_spin_unlock(&placement->lock);
 	kpool_apply_on_monitor(&placement->work);
-	kpool_let_go(pool->shard);
+	kpool_let_go(kpool_first_shard(pool));
 }
 
 void kpool_change_cpus(struct kpool *pool, const struct cpumask *mask)
 {
 	struct kpool_placement *placement = &pool->placement;
 
-	kpool_hold(pool->shard);
+	kpool_hold(kpool_first_shard(pool));
 	raw_spin_lock(&placement->lock);
 	cpumask_and(placement->cpus, mask, cpu_possible_mask);
 	placement->given = true;
 	placement->cpus_version++;
 	raw_spin_unlock(&placement->lock);
 	kpool_apply_on_monitor(&placement->work);
-	kpool_let_go(pool->shard);
+	kpool_let_go(kpool_first_shard(pool));
 }
 
 int kpool_get_nice(struct kpool *pool)
@@ -288,7 +311,6 @@ void kpool_seat_exit(struct kpool_seat *seat)
 int kpool_placement_init(struct kpool *pool, const struct cpumask *mask)
 {
 	struct kpool_placement *placement = &pool->placement;
-	unsigned int cpu;
 
 	if (!zalloc_cpumask_var(&placement->cpus, GFP_KERNEL))
 		return -ENOMEM;
@@ -296,13 +318,8 @@ int kpool_placement_init(struct kpool *pool, const struct cpumask *mask)
 	kthread_init_work(&placement->work, kpool_place_pool_fn);
 	placement->nice = pool->config.nice;
 	placement->nice_version = 1;	/* a new seat has 0 */
-	placement->given = mask;
-
-	/* Not cpumask_of_node(), which leaves out the CPUs that are offline now. */
-	for_each_possible_cpu(cpu)
-		if (mask ? cpumask_test_cpu(cpu, mask) :
-		    cpu_to_node(cpu) == kpool_node(&pool->config))
-			cpumask_set_cpu(cpu, placement->cpus);
+	placement->given = mask || kpool_is_pinned(pool);
+	kpool_wished_cpus(placement->cpus, &pool->config, mask);
 	return 0;
 }
 

@@ -27,7 +27,7 @@ static void kpool_join(struct kpool_thread *thread)
 static int kpool_make_thread(struct kpool_shard *shard, struct kpool_thread **made)
 {
 	struct kpool *pool = shard->pool;
-	int node = kpool_node(&pool->config);
+	int node = shard->node;
 	struct kpool_thread *thread;
 	struct task_struct *task;
 	int err;
@@ -41,6 +41,7 @@ static int kpool_make_thread(struct kpool_shard *shard, struct kpool_thread **ma
 		return -ENOMEM;
 	thread->pool = pool;
 	thread->shard = shard;
+	thread->worker.at = shard;
 	err = kpool_seat_init(&thread->seat) ?:
 	      xa_alloc(&pool->threads, &thread->id, NULL, xa_limit_31b, GFP_KERNEL | __GFP_NOWARN);
 	if (err)

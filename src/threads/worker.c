@@ -4,6 +4,7 @@
 #include <linux/sched/mm.h>
 #include <linux/sched/stat.h>
 
+#include "../core/guest.h"
 #include "../core/idle.h"
 #include "../core/outcome.h"
 #include "../core/renewal.h"
@@ -12,14 +13,14 @@
 #include "worker.h"
 
 static __always_inline void kpool_execute(struct kpool_shard *shard, struct kpool_thread *thread,
-					  struct kpool_task *task)
+					  struct kpool_task *task, bool guest)
 	__must_hold(&shard->lock)
 {
 	struct kpool_run *run = &thread->worker.run;
 	bool sample = kpool_time_start(shard, task);
 	u64 start = shard->times.clock, end = 0;
 
-	kpool_start(shard, &thread->worker, task);
+	kpool_start(shard, &thread->worker, task, guest);
 	kpool_commit(shard);
 
 	if (unlikely(shard->pool->config.before_task))
@@ -37,19 +38,19 @@ static __always_inline void kpool_execute(struct kpool_shard *shard, struct kpoo
 	kpool_lock(shard);
 	if (unlikely(end))
 		kpool_record_run(shard, end - min(end, start), sample);
-	kpool_finish(shard, &thread->worker);
+	kpool_finish(shard, &thread->worker, guest);
 }
 
 /* Returns true if a promised task has been dealt with, and is not to run. */
-static bool kpool_divert(struct kpool_shard *shard, struct kpool_task *task)
+static bool kpool_divert(struct kpool_shard *shard, struct kpool_task *task, bool guest)
 	__must_hold(&shard->lock)
 {
 	if (task->flags & KPOOL_TASK_FATE) {
 		kpool_withdraw(shard, task);
-		kpool_count_dropper(shard, 1);
+		kpool_count_dropper(shard, guest, 1);
 		kpool_drop(shard, task, kpool_fate_of(task), true);
-		kpool_count_dropper(shard, -1);
-	} else if (task->group->cancelled) {
+		kpool_count_dropper(shard, guest, -1);
+	} else if (READ_ONCE(task->group->cancelled)) {
 		/* Its canceller is on the way. There can be many, so break the hold. */
 		kpool_move(shard, task, KPOOL_PROMISED, KPOOL_PARKED);
 		kpool_relax(shard);
@@ -57,6 +58,16 @@ static bool kpool_divert(struct kpool_shard *shard, struct kpool_task *task)
 		return false;
 	}
 	return true;
+}
+
+static __always_inline void kpool_keep_promise(struct kpool_shard *shard,
+					       struct kpool_thread *thread,
+					       struct kpool_task *task, bool guest)
+	__must_hold(&shard->lock)
+{
+	if (likely(!(task->flags & KPOOL_TASK_FATE) && !task->group) ||
+	    !kpool_divert(shard, task, guest))
+		kpool_execute(shard, thread, task, guest);
 }
 
 /* Once a tick at least, or a worker that never sleeps would keep tracers from detaching. */
@@ -69,8 +80,47 @@ static __always_inline bool kpool_needs_rest(const struct kpool_thread *thread)
 static void kpool_rest(struct kpool_thread *thread)
 {
 	cond_resched_tasks_rcu_qs();
-	kpool_place_self(thread);
+	if (thread->rested_at != jiffies)
+		kpool_place_self(thread);
+	else
+		kpool_check_seat(thread);
 	thread->rested_at = jiffies;
+}
+
+/* Runs another shard's tasks until ours needs us. Returns false if no shard wants help. */
+static noinline bool kpool_visit(struct kpool_shard *home, struct kpool_thread *thread)
+	__must_hold(&home->lock)
+{
+	struct kpool_shard *host = kpool_leave_home(home, &thread->worker);
+	bool pinned = kpool_is_pinned(home->pool), first = true;
+	struct kpool_task *task;
+
+	if (!host)
+		return false;
+	kpool_commit(home);
+	if (pinned)
+		kpool_place_self(thread);
+
+	kpool_lock(host);
+	while ((task = kpool_task_for_guest(host))) {
+		/* Each helper calls the next, as each woken worker wakes the next. */
+		if (first && host->load.promised + host->load.queued > 1)
+			kpool_ask_for_help(host);
+		first = false;
+		kpool_keep_promise(host, thread, task, true);
+		kpool_offer_room(host);
+		if (kpool_is_missed(home) || kpool_needs_rest(thread))
+			break;
+	}
+	kpool_leave_host(host, &thread->worker, home);
+	kpool_commit(host);
+
+	if (pinned)
+		kpool_place_self(thread);
+	kpool_rest(thread);
+	kpool_lock(home);
+	kpool_count_away(home, -1);
+	return true;
 }
 
 /* Spins for a while in the hope of saving a wake-up, unless the CPU is wanted. */
@@ -156,11 +206,13 @@ static __always_inline bool kpool_await_task(struct kpool_shard *shard, struct k
 			   kpool_take_renewal_turn(shard, &thread->worker)) {
 			kpool_renew(shard, thread);
 		} else if (unlikely(!kpool_can_start(shard))) {
-			rested = kpool_idle(shard, thread);
+			rested = (kpool_any_backlog(shard->pool) && kpool_visit(shard, thread)) ||
+				 kpool_idle(shard, thread);
 		} else if (kpool_needs_rest(thread) && !rested) {
 			kpool_commit(shard);
 			kpool_rest(thread);
 			kpool_lock(shard);
+			kpool_visit(shard, thread);
 			rested = true;
 		} else {
 			return true;
@@ -181,9 +233,7 @@ static void kpool_serve(struct kpool_shard *shard, struct kpool_thread *thread)
 	kpool_worker_ready(shard, &thread->worker);
 	while (kpool_await_task(shard, thread)) {
 		task = list_first_entry(&shard->tasks.promised, struct kpool_task, node);
-		if (likely(!(task->flags & KPOOL_TASK_FATE) && !task->group) ||
-		    !kpool_divert(shard, task))
-			kpool_execute(shard, thread, task);
+		kpool_keep_promise(shard, thread, task, false);
 	}
 	kpool_commit(shard);
 
@@ -200,7 +250,7 @@ int kpool_worker_main(void *arg)
 
 	current->flags |= kpool_task_flags(shard->pool);
 	/* A setter may have come between the spawner's placing and its listing of us. */
-	kpool_rest(thread);
+	kpool_place_self(thread);
 	if (shard->pool->config.worker_setup)
 		err = kpool_call_setup(thread, &thread->data);
 	if (!err)

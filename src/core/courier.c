@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A shard cannot take another's lock while it holds its own, and may be in any
+ * context, so it leaves a sign on the board and calls the courier. That runs in a
+ * hard interrupt, where no hog can starve it, and perhaps on several CPUs at once.
+ */
+#include "commit.h"
+#include "courier.h"
+#include "crew.h"
+#include "idle.h"
+#include "room.h"
+#include "route.h"
+
+/* Where to look for a helper, in order. */
+enum kpool_source {
+	KPOOL_IDLE_SHARD,	/* an idle worker whose CPU is likely to be free */
+	KPOOL_IDLE_WORKER,
+	KPOOL_NEW_THREAD,
+	KPOOL_SOURCES,
+};
+
+/* A racy first look, so that most shards are not locked. */
+static bool kpool_may_spare(const struct kpool_shard *shard, enum kpool_source source)
+{
+	if (source == KPOOL_NEW_THREAD)
+		return shard->pool->shared &&
+		       data_race(shard->load.threads < shard->limits.max_threads);
+	return data_race(shard->idle.count &&
+			 (source == KPOOL_IDLE_WORKER ||
+			  (!shard->load.busy && !shard->idle.waking)));
+}
+
+/* The worker finds nothing to do at home, and looks for a backlog by itself. */
+static bool kpool_spare_helper(struct kpool_shard *shard, enum kpool_source source)
+{
+	struct task_struct *thread;
+	bool sent;
+
+	kpool_lock(shard);
+	if (source == KPOOL_NEW_THREAD) {
+		sent = kpool_lend_slot(shard);
+	} else {
+		sent = shard->idle.count && kpool_has_free_thread(&shard->limits, &shard->load);
+		thread = sent ? kpool_send_wakeup(shard) : NULL;
+		if (thread)
+			wake_up_process(thread);
+	}
+	kpool_commit(shard);
+	return sent;
+}
+
+static void kpool_send_helper(struct kpool_shard *host)
+{
+	struct kpool *pool = host->pool;
+	struct kpool_shard *shard;
+	enum kpool_source source;
+	unsigned int i;
+
+	for (source = 0; source < KPOOL_SOURCES; source++) {
+		for (i = 1; i < pool->nr_shards; i++) {
+			shard = pool->shards[(host->index + i) % pool->nr_shards];
+			if (kpool_may_spare(shard, source) && kpool_spare_helper(shard, source))
+				return;
+		}
+	}
+}
+
+/* Tries the oldest waiter of a shard in the whole pool. Returns true if it was answered. */
+static bool kpool_pass_waiter(struct kpool_shard *home)
+{
+	struct kpool_blocked *blocked;
+	struct kpool_shard *shard;
+	int result = -EAGAIN;
+
+	kpool_lock(home);
+	blocked = kpool_lend_blocked(home);
+	if (blocked) {
+		shard = kpool_tender(home, &blocked->bid, &result);
+		kpool_commit(shard);
+		kpool_lock(home);
+		kpool_return_blocked(home, result, shard == home);
+	}
+	kpool_commit(home);
+	return result != -EAGAIN;
+}
+
+/* Returns true if it stopped with more to try. Shards take turns. */
+static bool kpool_pass_waiters(struct kpool *pool)
+{
+	unsigned int passed = 0, before;
+
+	do {
+		before = passed;
+		kpool_for_each_shard(shard, pool)
+			if (test_bit(shard->index, pool->board.needy))
+				passed += kpool_pass_waiter(shard);
+	} while (passed != before && passed < KPOOL_BATCH);
+	return passed != before;
+}
+
+static void kpool_end_groups(struct kpool *pool)
+{
+	struct kpool_shard *first = kpool_first_shard(pool);
+	struct kpool_group *group, *next;
+
+	llist_for_each_entry_safe(group, next, llist_del_all(&pool->board.emptied), errand) {
+		kpool_lock(first);
+		kpool_group_leave(first, group);
+		kpool_commit(first);
+	}
+}
+
+static void kpool_courier_fn(struct irq_work *work)
+{
+	struct kpool *pool = container_of(work, struct kpool, board.courier);
+
+	kpool_end_groups(pool);
+	if (kpool_pass_waiters(pool))
+		kpool_call_courier_later(kpool_first_shard(pool));
+
+	kpool_for_each_shard(shard, pool) {
+		if (kpool_take_ask(shard))
+			kpool_send_helper(shard);
+		/* They have been waiting for each other to drain. */
+		if (kpool_is_drained(pool)) {
+			kpool_lock(shard);
+			kpool_commit(shard);
+		}
+	}
+}
+
+void kpool_courier_init(struct kpool *pool)
+{
+	init_llist_head(&pool->board.emptied);
+	pool->board.courier = IRQ_WORK_INIT_HARD(kpool_courier_fn);
+}

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "../lib/claim.h"
+#include "commit.h"
+#include "ids.h"
+
+static DEFINE_XARRAY_ALLOC1(kpool_ids);
+static u32 kpool_next_id;	/* under the xarray's lock */
+
+void kpool_withdraw_shards(struct kpool *pool)
+{
+	kpool_for_each_shard(shard, pool)
+		if (shard->id)
+			xa_erase(&kpool_ids, shard->id);
+}
+
+/* The pool must be whole: a task that remembers an id from an earlier pool leads here. */
+int kpool_publish_shards(struct kpool *pool)
+{
+	u32 id;
+
+	kpool_for_each_shard(shard, pool) {
+		if (xa_alloc_cyclic(&kpool_ids, &id, NULL, XA_LIMIT(1, KPOOL_MAX_ID),
+				    &kpool_next_id, GFP_KERNEL) < 0) {
+			kpool_withdraw_shards(pool);
+			return -ENOMEM;
+		}
+		shard->id = id;
+	}
+	/* Into entries that are reserved, so it allocates nothing. */
+	kpool_for_each_shard(shard, pool)
+		xa_store(&kpool_ids, shard->id, shard, GFP_NOWAIT);
+	return 0;
+}
+
+/* NULL unless it is one of this pool's. Any context. */
+struct kpool_shard *kpool_shard_with_id(const struct kpool *pool, u32 id)
+{
+	struct kpool_shard *shard;
+
+	rcu_read_lock();
+	shard = xa_load(&kpool_ids, id);
+	if (shard && shard->pool != pool)
+		shard = NULL;
+	rcu_read_unlock();
+	return shard;
+}
+
+/* Under RCU. A terminated shard has no task or thread, and its destroy may be past waiting. */
+static bool kpool_try_hold(struct kpool_shard *shard)
+{
+	bool alive;
+
+	kpool_lock(shard);
+	alive = shard->life.state != KPOOL_STATE_TERMINATED;
+	if (alive)
+		kpool_pin(shard);
+	kpool_commit(shard);
+	return alive;
+}
+
+/*
+ * The shard that last accepted @task, or NULL if that is gone. It may be a later
+ * one with the same id, which will simply not know the task. Any context.
+ */
+struct kpool_shard *kpool_hold_last(const struct kpool_task *task)
+{
+	struct kpool_shard *shard;
+	u32 id;
+
+	rcu_read_lock();
+	do {
+		id = kpool_last_id(task);
+		shard = xa_load(&kpool_ids, id);
+		if (shard && !kpool_try_hold(shard))
+			shard = NULL;
+		/* The task may have gone on to another pool before that one ended. */
+	} while (!shard && id != kpool_last_id(task));
+	rcu_read_unlock();
+	return shard;
+}
+
+/* Lets @previous go, and holds the shard after it, or the first. It may sleep. */
+struct kpool_shard *kpool_hold_next(struct kpool_shard *previous)
+{
+	unsigned long id = previous ? previous->id : 0;
+	struct kpool_shard *shard;
+
+	if (previous)
+		kpool_let_go(previous);
+	cond_resched();
+
+	rcu_read_lock();
+	do {
+		shard = xa_find_after(&kpool_ids, &id, KPOOL_MAX_ID, XA_PRESENT);
+	} while (shard && !kpool_try_hold(shard));
+	rcu_read_unlock();
+	return shard;
+}
