@@ -212,7 +212,7 @@ static void burst_reaches_every_idle_worker(struct kunit *test)
 /* Not through the API: any call's unlock would make up for the missing wake-up. */
 static long leaves_a_promise_unattended(struct job *job)
 {
-	struct kpool_shard *shard = job->f->pool->shard;
+	struct kpool_shard *shard = job->f->pool->shards[0];
 	bool unattended;
 
 	raw_spin_lock_irq(&shard->lock);

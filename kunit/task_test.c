@@ -207,9 +207,9 @@ static void task_is_new_however_often_it_is_reinitialised(struct kunit *test)
 
 	occupy(f, 0, 0);
 	/* Skips the 65,000 lives in between. */
-	raw_spin_lock_irq(&f->pool->shard->lock);
-	f->pool->shard->runs.births -= 4;
-	raw_spin_unlock_irq(&f->pool->shard->lock);
+	raw_spin_lock_irq(&f->pool->shards[0]->lock);
+	f->pool->shards[0]->runs.births -= 4;
+	raw_spin_unlock_irq(&f->pool->shards[0]->lock);
 
 	for (life = 0; life < 8; life++) {
 		kpool_task_init(task_at(f, 0), second_life);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The rarer steps of timing; sample.h has the method. */
 #include "sample.h"
-#include "signs.h"
 
 /* The fast clock also works while timekeeping is suspended, but can step back. */
 u64 kpool_read_clock(struct kpool_shard *shard)
@@ -64,16 +63,13 @@ static void kpool_record(struct kpool_shard *shard, enum kpool_interval interval
 	timing->recorded++;
 }
 
-/* Unless it is a @sample, @ns may be up to a tick too long. */
-void kpool_record_run(struct kpool_shard *shard, u64 ns, bool sample)
+/* Unless it is a @sample, @ns may be up to a tick too long. Returns true if it was of use. */
+bool kpool_record_run(struct kpool_shard *shard, u64 ns, bool sample)
 {
 	if (!sample && ns < TICK_NSEC)
-		return;
+		return false;
 	kpool_record(shard, KPOOL_RUN_TIME, ns, ns < TICK_NSEC);
-	/* One slow run may only have met an interrupt. */
-	if (shard->pool->shared)
-		kpool_weigh_tasks(shard, min(ns, shard->times.last_run_ns));
-	shard->times.last_run_ns = ns;
+	return true;
 }
 
 void kpool_record_wait(struct kpool_shard *shard, struct kpool_task *task)

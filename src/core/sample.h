@@ -20,7 +20,7 @@
 
 u64 kpool_read_clock(struct kpool_shard *shard);
 void kpool_pick(struct kpool_shard *shard, struct kpool_sampler *sampler);
-void kpool_record_run(struct kpool_shard *shard, u64 ns, bool sample);
+bool kpool_record_run(struct kpool_shard *shard, u64 ns, bool sample);
 void kpool_record_wait(struct kpool_shard *shard, struct kpool_task *task);
 const struct kpool_histogram *kpool_histogram_of(struct kpool_shard *shard,
 						 enum kpool_interval interval);

@@ -179,7 +179,6 @@ struct kpool_times {
 	u64 clock;			/* ns; never goes back */
 	struct kpool_sampler accepts, starts;
 	u32 random;
-	u64 last_run_ns;		/* of the last run that was timed */
 	struct kpool_timing timings[KPOOL_RUN_TIME + 1];
 };
 
@@ -212,6 +211,7 @@ struct kpool_signs {
 	bool full, needy, backlogged, drained;
 	unsigned int asking;		/* atomic: the courier has yet to send a helper */
 	unsigned long ask_at;		/* a queue this long is worth another CPU's time */
+	u64 last_run_ns;		/* of the last run that was timed */
 	u64 passed;			/* locks taken for submits that were made elsewhere */
 };
 

@@ -82,13 +82,16 @@ bool kpool_take_ask(struct kpool_shard *shard)
 	return READ_ONCE(shard->signs.asking) && xchg(&shard->signs.asking, false);
 }
 
-/* Tasks here take @ns, as far as is known. */
-void kpool_weigh_tasks(struct kpool_shard *shard, u64 ns)
+/* A run has been timed. */
+void kpool_weigh_run(struct kpool_shard *shard, u64 run_ns)
 {
+	/* One slow run may only have met an interrupt. */
+	u64 ns = min(run_ns, shard->signs.last_run_ns);
 	unsigned long ask_at = ULONG_MAX;
 
 	lockdep_assert_held(&shard->lock);
-	if (ns >= KPOOL_SLOW_TASK_NS)
+	shard->signs.last_run_ns = run_ns;
+	if (shard->pool->shared && ns >= KPOOL_SLOW_TASK_NS)
 		ask_at = ns >= KPOOL_WORTH_HELP_NS ? 1 : KPOOL_WORTH_HELP_NS / (u32)ns;
 	if (ask_at < shard->signs.ask_at)
 		kpool_unsettle(shard);

@@ -16,7 +16,7 @@ bool kpool_may_need_help(const struct kpool_shard *shard);
 bool kpool_has_backlog(const struct kpool_shard *shard);
 void kpool_ask_for_help(struct kpool_shard *shard);
 bool kpool_take_ask(struct kpool_shard *shard);
-void kpool_weigh_tasks(struct kpool_shard *shard, u64 ns);
+void kpool_weigh_run(struct kpool_shard *shard, u64 run_ns);
 void kpool_settle_drained(struct kpool_shard *shard);
 void kpool_settle_signs(struct kpool_shard *shard);
 

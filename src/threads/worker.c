@@ -12,6 +12,12 @@
 #include "placement.h"
 #include "worker.h"
 
+static noinline void kpool_note_run(struct kpool_shard *shard, u64 ns, bool sample)
+{
+	if (kpool_record_run(shard, ns, sample))
+		kpool_weigh_run(shard, ns);
+}
+
 static __always_inline void kpool_execute(struct kpool_shard *shard, struct kpool_thread *thread,
 					  struct kpool_task *task, bool guest)
 	__must_hold(&shard->lock)
@@ -37,7 +43,7 @@ static __always_inline void kpool_execute(struct kpool_shard *shard, struct kpoo
 
 	kpool_lock(shard);
 	if (unlikely(end))
-		kpool_record_run(shard, end - min(end, start), sample);
+		kpool_note_run(shard, end - min(end, start), sample);
 	kpool_finish(shard, &thread->worker, guest);
 }
 
