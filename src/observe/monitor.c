@@ -6,7 +6,9 @@
  */
 #include "../core/commit.h"
 #include "../core/health.h"
+#include "../core/helpers.h"
 #include "../core/stats.h"
+#include "../threads/cpus.h"
 #include "files.h"
 #include "monitor.h"
 #include "report.h"
@@ -42,6 +44,7 @@ static void kpool_tick_fn(struct kthread_work *work)
 	unsigned long holdup = kpool_longest_holdup(shard);
 	struct kpool_stall stall;
 
+	kpool_place_helper(&kpool_monitor);
 	kpool_lock(shard);
 	stall.ms = kpool_diagnose(shard, holdup);
 	stall.sleepers = shard->sleepers.count - shard->room.nr_blocked;

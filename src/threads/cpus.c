@@ -7,6 +7,7 @@
 #include <linux/sched.h>
 #include <linux/sched/isolation.h>
 
+#include "../core/helpers.h"
 #include "cpus.h"
 
 /*
@@ -66,6 +67,20 @@ bool kpool_is_kernels_choice(const struct cpumask *mask)
 {
 	return data_race(cpumask_equal(mask, kpool_unpartitioned) ||
 			 cpumask_equal(mask, cpu_possible_mask));
+}
+
+/*
+ * A cpuset gives a plain kthread every CPU outside its partitions, also those that
+ * were isolated at boot. So the spawner and the monitor call this when they work.
+ */
+void kpool_place_helper(struct kthread_worker *helper)
+{
+	static struct cpumask masks[2];	/* one for each thread that comes here */
+	struct cpumask *mask = &masks[helper == &kpool_spawner];
+
+	kpool_default_cpus(mask, cpu_possible_mask);
+	if (!data_race(cpumask_equal(&current->cpus_mask, mask)))
+		set_cpus_allowed_ptr(current, mask);
 }
 
 /* Starts one of the module's own threads, away from isolated CPUs. */

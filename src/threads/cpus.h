@@ -4,8 +4,10 @@
 #define KPOOL_CPUS_H
 
 #include <linux/cpumask.h>
+#include <linux/kthread.h>
 
 struct task_struct *kpool_run_helper(int (*fn)(void *arg), void *arg, const char *name);
+void kpool_place_helper(struct kthread_worker *helper);
 void kpool_set_usable(unsigned int cpu, bool usable);
 void kpool_default_cpus(struct cpumask *mask, const struct cpumask *preferred);
 void kpool_usable_cpus(struct cpumask *mask, const struct cpumask *wish, bool given);

@@ -198,6 +198,7 @@ static void kpool_place_all(struct kpool *pool)
 	struct kpool_thread *thread;
 	unsigned long id;
 
+	kpool_place_helper(&kpool_monitor);
 	xa_for_each(&pool->threads, id, thread) {
 		if (READ_ONCE(thread->worker.state) != KPOOL_WORKER_EXITED)
 			kpool_place_other(thread);

@@ -5,6 +5,7 @@
 #include "../core/commit.h"
 #include "../core/crew.h"
 #include "../core/helpers.h"
+#include "cpus.h"
 #include "placement.h"
 #include "registry.h"
 #include "spawn.h"
@@ -91,6 +92,7 @@ static void kpool_spawn_fn(struct kthread_work *work)
 	struct kpool_shard *shard = container_of(work, struct kpool_shard, crew.spawn);
 	bool wanted;
 
+	kpool_place_helper(&kpool_spawner);
 	kpool_lock(shard);
 	wanted = kpool_spawn_begin(shard);
 	kpool_commit(shard);
