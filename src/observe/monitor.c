@@ -6,6 +6,8 @@
  */
 #include "../core/commit.h"
 #include "../core/health.h"
+#include "../core/helpers.h"
+#include "../threads/cpus.h"
 #include "files.h"
 #include "monitor.h"
 #include "report.h"
@@ -58,6 +60,7 @@ static void kpool_tick_fn(struct kthread_work *work)
 	struct kpool_stall stall;
 	enum kpool_health before;
 
+	kpool_place_helper(&kpool_monitor);
 	kpool_lock(shard);
 	before = shard->vitals.health;
 	stall.ms = kpool_diagnose(shard, holdup, was_stalled);

@@ -5,8 +5,10 @@
 
 #include <linux/cpumask.h>
 #include <linux/kpool.h>
+#include <linux/kthread.h>
 
 struct task_struct *kpool_run_helper(int (*fn)(void *arg), void *arg, const char *name);
+void kpool_place_helper(struct kthread_worker *helper);
 void kpool_set_usable(unsigned int cpu, bool usable);
 void kpool_narrow(struct cpumask *mask, const struct cpumask *to);
 void kpool_default_cpus(struct cpumask *mask, const struct cpumask *preferred);
