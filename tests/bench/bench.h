@@ -64,6 +64,8 @@ struct bench_work {
 	bool slow;		/* takes fewer rounds */
 	bool cold;		/* start with no threads to spare */
 	bool backlog;		/* report the backlog, not the wait */
+	bool with_init;		/* initialising the tasks is measured too */
+	bool reused;		/* the tasks have run before; all others are fresh */
 	unsigned int core, threads, capacity, tasks, producers;
 	unsigned int hogs;	/* on each CPU */
 };
@@ -78,6 +80,8 @@ void bench_destroy(struct bench_executor *executor);
 void bench_prepare(struct bench_executor *executor, struct bench_item *items, unsigned int count,
 		   bench_body_t body);
 int bench_submit_all(struct bench_executor *executor, struct bench_item *items, unsigned int count);
+int bench_init_and_submit_all(struct bench_executor *executor, struct bench_item *items,
+			      unsigned int count);
 int bench_flush(struct bench_executor *executor);
 int bench_flush_item(struct bench_executor *executor, struct bench_item *item);
 

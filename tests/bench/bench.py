@@ -18,6 +18,8 @@ Row = dict[str, str]
 
 OUTPUT = BUILD / "bench"
 DEFAULT_ROUNDS = {"instructions": 3, "time": 15}
+# The most that a plain pool may take for an empty task, fresh from kpool_task_init(), in a burst.
+INSTRUCTION_BUDGET = 380
 BASELINES = ("unbound-wq", "unbound-highpri-wq")
 
 
@@ -55,6 +57,16 @@ def show(rows: list[Row]) -> None:
     print()
 
 
+def check_budget(rows: list[Row]) -> None:
+    for row in rows:
+        if (row["mode"], row["work"], row["executor"]) == ("instructions", "burst", "kpool"):
+            count = int(row["median"])
+            print(f"A fresh empty task takes {count} instructions; "
+                  f"the budget is {INSTRUCTION_BUDGET}.", flush=True)
+            if count > INSTRUCTION_BUDGET:
+                raise Error(f"over the instruction budget by {count - INSTRUCTION_BUDGET}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kernel", required=True)
@@ -81,6 +93,7 @@ def main() -> None:
     charts.draw(OUTPUT / "results.csv")
     print("The ratio is the unbound workqueue's median over the row's; switches and CPU time are")
     print(f"the whole guest's, for each task. The CSV and the charts are in {OUTPUT}.")
+    check_budget(rows)
 
 
 if __name__ == "__main__":

@@ -7,8 +7,8 @@ from pathlib import Path
 
 # File name: mode, work, title.
 CHARTS = {
-    "instructions": ("instructions", "burst", "Empty tasks in a burst: instructions a task"),
-    "burst": ("time", "burst", "Empty tasks in a burst: ns a task"),
+    "instructions": ("instructions", "burst", "Fresh empty tasks in a burst: instructions a task"),
+    "burst": ("time", "burst", "Fresh empty tasks in a burst: ns a task"),
     "round-trip": ("time", "round-trip", "Submit one task and wait: ns"),
 }
 

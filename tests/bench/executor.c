@@ -128,6 +128,16 @@ static void run_kwork(struct kthread_work *kwork)
 	run_body(container_of(kwork, struct bench_item, kwork));
 }
 
+static __always_inline void init_item(struct bench_executor *executor, struct bench_item *item)
+{
+	if (executor->pool)
+		kpool_task_init(&item->task, run_task);
+	else if (executor->wq)
+		INIT_WORK(&item->work, run_work);
+	else
+		kthread_init_work(&item->kwork, run_kwork);
+}
+
 /* An item with no @body is an empty task. */
 void bench_prepare(struct bench_executor *executor, struct bench_item *items, unsigned int count,
 		   bench_body_t body)
@@ -137,12 +147,7 @@ void bench_prepare(struct bench_executor *executor, struct bench_item *items, un
 	for (item = items; item < items + count; item++) {
 		item->body = body;
 		item->ns = 0;
-		if (executor->pool)
-			kpool_task_init(&item->task, run_task);
-		else if (executor->wq)
-			INIT_WORK(&item->work, run_work);
-		else
-			kthread_init_work(&item->kwork, run_kwork);
+		init_item(executor, item);
 	}
 }
 
@@ -171,6 +176,20 @@ int bench_submit_all(struct bench_executor *executor, struct bench_item *items, 
 	for (i = 0; i < count; i++)
 		if (!bench_submit(executor, &items[i]))
 			return -EAGAIN;
+	return 0;
+}
+
+/* As a driver does with each request. The items keep the bodies that they were prepared with. */
+int bench_init_and_submit_all(struct bench_executor *executor, struct bench_item *items,
+			      unsigned int count)
+{
+	struct bench_item *item;
+
+	for (item = items; item < items + count; item++) {
+		init_item(executor, item);
+		if (!bench_submit(executor, item))
+			return -EAGAIN;
+	}
 	return 0;
 }
 

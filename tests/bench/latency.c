@@ -16,11 +16,11 @@ int bench_round_trip(struct bench_executor *executor, const struct bench_work *w
 	unsigned int i;
 	int err = 0;
 
-	bench_prepare(executor, bench_items, 1, NULL);
+	bench_prepare(executor, bench_items, work->tasks, NULL);
 	bench_start(sample);
 	for (i = 0; i < work->tasks && !err; i++)
-		err = bench_submit(executor, bench_items) ?
-		      bench_flush_item(executor, bench_items) : -EAGAIN;
+		err = bench_submit(executor, &bench_items[i]) ?
+		      bench_flush_item(executor, &bench_items[i]) : -EAGAIN;
 	bench_stop(sample, work->tasks);
 	return err;
 }

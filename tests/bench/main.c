@@ -43,6 +43,10 @@ struct bench_item *bench_items;
 static const struct bench_work works[] = {
 	{ "burst", "ns", bench_burst, .kinds = PEERS | ON(KPOOL_BATCH), .counted = true,
 	  .timed = true, .threads = 4, .tasks = 50000 },
+	{ "burst-with-init", "ns", bench_burst, .kinds = PEERS, .counted = true, .threads = 4,
+	  .tasks = 50000, .with_init = true },
+	{ "burst-reused", "ns", bench_burst, .kinds = PEERS, .counted = true, .threads = 4,
+	  .tasks = 50000, .reused = true },
 	{ "burst-2-producers", "ns", bench_burst, .kinds = PEERS | ON(KPOOL_BATCH), .timed = true,
 	  .threads = 4, .tasks = 50000, .producers = 2 },
 	{ "round-trip", "ns", bench_round_trip, .kinds = PEERS | ON(KPOOL_POLL), .counted = true,

@@ -50,10 +50,17 @@ static int submit_and_flush(struct bench_executor *executor, struct bench_item *
 	return bench_submit_all(executor, items, count) ?: bench_flush(executor);
 }
 
-static int warm_up(struct bench_executor *executor, unsigned int count, bench_body_t body)
+/* Runs the work's tasks once, and leaves them newly initialised unless it wants them reused. */
+static int warm_up(struct bench_executor *executor, const struct bench_work *work,
+		   bench_body_t body)
 {
-	bench_prepare(executor, bench_items, count, body);
-	return submit_and_flush(executor, bench_items, count);
+	int err;
+
+	bench_prepare(executor, bench_items, work->tasks, body);
+	err = submit_and_flush(executor, bench_items, work->tasks);
+	if (!err && !work->reused)
+		bench_prepare(executor, bench_items, work->tasks, body);
+	return err;
 }
 
 static int measure(struct bench_executor *executor, struct bench_item *items, unsigned int count,
@@ -63,6 +70,17 @@ static int measure(struct bench_executor *executor, struct bench_item *items, un
 
 	bench_start(sample);
 	err = submit_and_flush(executor, items, count);
+	bench_stop(sample, count);
+	return err;
+}
+
+static int measure_with_init(struct bench_executor *executor, unsigned int count,
+			     struct bench_sample *sample)
+{
+	int err;
+
+	bench_start(sample);
+	err = bench_init_and_submit_all(executor, bench_items, count) ?: bench_flush(executor);
 	bench_stop(sample, count);
 	return err;
 }
@@ -114,10 +132,12 @@ static int measure_two_producers(struct bench_executor *executor, unsigned int c
 int bench_burst(struct bench_executor *executor, const struct bench_work *work,
 		struct bench_sample *sample)
 {
-	int err = warm_up(executor, work->tasks, NULL);
+	int err = warm_up(executor, work, NULL);
 
 	if (err)
 		return err;
+	if (work->with_init)
+		return measure_with_init(executor, work->tasks, sample);
 	if (work->producers == 2)
 		return measure_two_producers(executor, work->tasks, sample);
 	return measure(executor, bench_items, work->tasks, sample);
@@ -126,7 +146,7 @@ int bench_burst(struct bench_executor *executor, const struct bench_work *work,
 int bench_cpu_bound(struct bench_executor *executor, const struct bench_work *work,
 		    struct bench_sample *sample)
 {
-	return warm_up(executor, work->tasks, spin_body) ?:
+	return warm_up(executor, work, spin_body) ?:
 	       measure(executor, bench_items, work->tasks, sample);
 }
 
@@ -136,7 +156,7 @@ int bench_blocking(struct bench_executor *executor, const struct bench_work *wor
 	int err;
 
 	bench_prepare(executor, bench_items, work->tasks, block_body);
-	err = work->cold ? 0 : submit_and_flush(executor, bench_items, work->tasks);
+	err = work->cold ? 0 : warm_up(executor, work, block_body);
 	err = err ?: measure(executor, bench_items, work->tasks, sample);
 	sample->value = div_u64(sample->ns, NSEC_PER_USEC);
 
@@ -169,7 +189,7 @@ int bench_from_irq(struct bench_executor *executor, const struct bench_work *wor
 		.irq_work	= IRQ_WORK_INIT_HARD(submit_in_irq),
 		.executor	= executor,
 		.next		= bench_items,
-		.err		= warm_up(executor, work->tasks, NULL),
+		.err		= warm_up(executor, work, NULL),
 	};
 	int err;
 
@@ -212,7 +232,7 @@ static int block_workers(struct bench_executor *executor, struct bench_item *ite
 int bench_deep_queue(struct bench_executor *executor, const struct bench_work *work,
 		     struct bench_sample *sample)
 {
-	int err = warm_up(executor, work->tasks, NULL) ?:
+	int err = warm_up(executor, work, NULL) ?:
 		  block_workers(executor, bench_items + work->tasks, work->threads);
 
 	bench_start(sample);
@@ -227,7 +247,7 @@ int bench_deep_queue(struct bench_executor *executor, const struct bench_work *w
 int bench_busy_threads(struct bench_executor *executor, const struct bench_work *work,
 		       struct bench_sample *sample)
 {
-	int err = warm_up(executor, work->tasks, NULL) ?:
+	int err = warm_up(executor, work, NULL) ?:
 		  block_workers(executor, bench_items + work->tasks, work->threads - 4);
 
 	bench_start(sample);
