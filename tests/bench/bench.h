@@ -15,6 +15,8 @@ enum bench_kind {
 	BENCH_KPOOL_POLL,
 	BENCH_KPOOL_QUEUE_FIRST,
 	BENCH_KPOOL_FIFO,
+	BENCH_KPOOL_CPU,
+	BENCH_KPOOL_PINNED,
 	BENCH_WQ_UNBOUND,
 	BENCH_WQ_UNBOUND_HIGHPRI,
 	BENCH_WQ_PERCPU,
@@ -32,6 +34,7 @@ struct bench_executor {
 };
 
 struct bench_item;
+struct bench_producer;
 typedef void (*bench_body_t)(struct bench_item *item);
 
 /* It belongs to the producer until it is submitted, and again after a flush. */
@@ -42,7 +45,10 @@ struct bench_item {
 		struct kthread_work kwork;
 	};
 	bench_body_t body;
-	u64 ns;
+	union {
+		u64 ns;
+		struct bench_producer *producer;
+	};
 };
 
 /* What one round of one executor measured. */
@@ -67,6 +73,8 @@ struct bench_work {
 	bool with_init;		/* initialising the tasks is measured too */
 	bool reused;		/* the tasks have run before; all others are fresh */
 	unsigned int core, threads, capacity, tasks, producers;
+	unsigned int threads_per_cpu;	/* instead of @threads */
+	unsigned int window, spin_us;
 	unsigned int hogs;	/* on each CPU */
 };
 
@@ -104,8 +112,12 @@ typedef int bench_run_t(struct bench_executor *executor, const struct bench_work
 
 /* throughput.c */
 void bench_calibrate(void);
+void bench_spin(unsigned int us);
 bench_run_t bench_burst, bench_cpu_bound, bench_from_irq, bench_blocking, bench_deep_queue,
 	    bench_busy_threads;
+
+/* window.c */
+bench_run_t bench_windows;
 
 /* latency.c */
 bench_run_t bench_round_trip, bench_overload, bench_hogged;

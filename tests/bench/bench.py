@@ -21,6 +21,7 @@ DEFAULT_ROUNDS = {"instructions": 3, "time": 15}
 # The most that a plain pool may take for an empty task, fresh from kpool_task_init(), in a burst.
 INSTRUCTION_BUDGET = 380
 BASELINES = ("unbound-wq", "unbound-highpri-wq")
+WINDOW_BASELINES = ("unbound-wq", "percpu-wq")
 
 
 def measure(kernel: str, mode: str, only: str, rounds: int) -> list[Row]:
@@ -38,9 +39,10 @@ def measure(kernel: str, mode: str, only: str, rounds: int) -> list[Row]:
 
 def add_ratios(rows: list[Row]) -> None:
     """The workqueue's figure over each executor's, so that more than 1 is better."""
-    for _, group in groupby(rows, lambda row: row["work"]):
+    for work, group in groupby(rows, lambda row: row["work"]):
         peers = list(group)
-        base = next((int(row["median"]) for row in peers if row["executor"] in BASELINES), None)
+        baselines = WINDOW_BASELINES if work.startswith("window-") else BASELINES
+        base = min((int(row["median"]) for row in peers if row["executor"] in baselines), default=0)
         for row in peers:
             median = int(row["median"])
             row["ratio"] = f"{base / median:.2f}" if base and median else ""
@@ -91,8 +93,9 @@ def main() -> None:
         writer.writeheader()
         writer.writerows(rows)
     charts.draw(OUTPUT / "results.csv")
-    print("The ratio is the unbound workqueue's median over the row's; switches and CPU time are")
-    print(f"the whole guest's, for each task. The CSV and the charts are in {OUTPUT}.")
+    print("The ratio is the unbound workqueue's median over the row's, or for a window load the")
+    print("better workqueue's. Switches and CPU time are the whole guest's, for each task.")
+    print(f"The CSV and the charts are in {OUTPUT}.")
     check_budget(rows)
 
 

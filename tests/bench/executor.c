@@ -14,6 +14,8 @@ const char *const bench_kind_names[] = {
 	[BENCH_KPOOL_POLL]		= "kpool-poll",
 	[BENCH_KPOOL_QUEUE_FIRST]	= "kpool-queue-first",
 	[BENCH_KPOOL_FIFO]		= "kpool-fifo",
+	[BENCH_KPOOL_CPU]		= "kpool-shard-cpu",
+	[BENCH_KPOOL_PINNED]		= "kpool-pinned",
 	[BENCH_WQ_UNBOUND]		= "unbound-wq",
 	[BENCH_WQ_UNBOUND_HIGHPRI]	= "unbound-highpri-wq",
 	[BENCH_WQ_PERCPU]		= "percpu-wq",
@@ -21,12 +23,23 @@ const char *const bench_kind_names[] = {
 	[BENCH_KTHREAD_WORKER]		= "kthread_worker",
 };
 
+/* A pinned pool and a per-CPU workqueue take their limit for each CPU. */
+static unsigned int thread_limit(enum bench_kind kind, const struct bench_work *work)
+{
+	if (!work->threads_per_cpu)
+		return work->threads;
+	if (kind == BENCH_KPOOL_PINNED || kind == BENCH_WQ_PERCPU ||
+	    kind == BENCH_WQ_PERCPU_HIGHPRI)
+		return work->threads_per_cpu;
+	return work->threads_per_cpu * num_online_cpus();
+}
+
 static int create_pool(struct bench_executor *executor, const struct bench_work *work)
 {
 	enum bench_kind kind = executor->kind;
 	struct kpool_config config = {
-		.core_threads	= work->core ?: work->threads,
-		.max_threads	= work->threads,
+		.core_threads	= work->core ?: thread_limit(kind, work),
+		.max_threads	= thread_limit(kind, work),
 		.queue_capacity	= work->capacity ?: BENCH_MAX_ITEMS + 1,
 		.growth		= kind == BENCH_KPOOL_QUEUE_FIRST ? KPOOL_GROW_QUEUE_FIRST :
 								    KPOOL_GROW_EAGER,
@@ -34,6 +47,10 @@ static int create_pool(struct bench_executor *executor, const struct bench_work 
 		.sched_fifo	= kind == BENCH_KPOOL_FIFO,
 	};
 
+	if (kind == BENCH_KPOOL_CPU)
+		config.sharding = KPOOL_SHARD_CPU;
+	else if (kind == BENCH_KPOOL_PINNED)
+		config.sharding = KPOOL_SHARD_PINNED;
 	executor->pool = kpool_create("bench", &config);
 	return PTR_ERR_OR_ZERO(executor->pool);
 }
@@ -62,7 +79,7 @@ static int create_wq(struct bench_executor *executor, const struct bench_work *w
 	int err;
 
 	executor->wq = alloc_workqueue("kpool_bench", flags | (work->cold ? WQ_SYSFS : 0),
-				       work->threads);
+				       thread_limit(executor->kind, work));
 	if (!executor->wq)
 		return -ENOMEM;
 	err = work->cold ? give_own_threads() : 0;

@@ -38,6 +38,8 @@ struct bench_item *bench_items;
 #define OVERLOAD	.kinds = PAIR, .timed = true, .slow = true, .threads = 4, .capacity = 64
 #define HOGGED		.kinds = ON(KPOOL_FIFO) | ON(WQ_UNBOUND_HIGHPRI) | ON(WQ_PERCPU_HIGHPRI), \
 			.timed = true, .slow = true, .threads = 4, .tasks = 1000
+#define WINDOW		.kinds = PAIR | ON(KPOOL_CPU) | ON(KPOOL_PINNED) | ON(WQ_PERCPU), \
+			.timed = true, .threads_per_cpu = 2
 #define SCALE		.kinds = ON(KPOOL), .counted = true
 
 static const struct bench_work works[] = {
@@ -55,6 +57,14 @@ static const struct bench_work works[] = {
 	  .tasks = 5000 },
 	{ "from-irq", "ns", bench_from_irq, .kinds = PEERS, .counted = true, .timed = true,
 	  .threads = 4, .tasks = 16000 },
+	{ "window-one-1", "ns", bench_windows, WINDOW, .counted = true, .producers = 1,
+	  .window = 1, .tasks = 2000 },
+	{ "window-each-1", "ns", bench_windows, WINDOW, .window = 1, .tasks = 2500 },
+	{ "window-each-16", "ns", bench_windows, WINDOW, .counted = true, .window = 16,
+	  .tasks = 16 * 1500 },
+	{ "window-each-4096", "ns", bench_windows, WINDOW, .window = 4096, .tasks = 4096 * 10 },
+	{ "window-one-64-spin", "ns", bench_windows, WINDOW, .producers = 1, .window = 64,
+	  .spin_us = 50, .tasks = 64 * 32 },
 	{ "blocking-cold", "us", bench_blocking, BLOCKING, .cold = true },
 	{ "blocking-warm", "us", bench_blocking, BLOCKING },
 	{ "overload-wait-0.5s", "us", bench_overload, OVERLOAD, .tasks = 1000 },

@@ -7,11 +7,11 @@
 
 #include "bench.h"
 
-#define BENCH_SPIN_NS		(10 * NSEC_PER_USEC)
+#define BENCH_SPIN_US		10
 #define BENCH_BLOCK_US		(20 * USEC_PER_MSEC)
 #define BENCH_TASKS_PER_IRQ	8
 
-static unsigned long spin_loops;	/* set once, before any work */
+static unsigned long loops_per_ms;	/* set once, before any work */
 
 static noinline void spin(unsigned long loops)
 {
@@ -31,12 +31,17 @@ void bench_calibrate(void)
 		spin(loops);
 		best = min(best, ktime_get_ns() - start);
 	}
-	spin_loops = div64_u64((u64)loops * BENCH_SPIN_NS, best);
+	loops_per_ms = div64_u64((u64)loops * NSEC_PER_MSEC, best);
+}
+
+void bench_spin(unsigned int us)
+{
+	spin(loops_per_ms * us / USEC_PER_MSEC);
 }
 
 static void spin_body(struct bench_item *item)
 {
-	spin(spin_loops);
+	bench_spin(BENCH_SPIN_US);
 }
 
 static void block_body(struct bench_item *item)
