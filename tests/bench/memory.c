@@ -40,46 +40,31 @@ static long slab_bytes(void)
 		global_node_page_state_pages(NR_SLAB_UNRECLAIMABLE_B)) * PAGE_SIZE;
 }
 
-static int never_runs(void *unused)
-{
-	return 0;
-}
-
 /* The growth of all slabs, which takes in the nodes and inodes of sysfs and debugfs. */
 int bench_pool_with_files(struct bench_executor *executor, const struct bench_work *work,
 			  struct bench_sample *sample)
 {
 	struct kpool_config config = { .max_threads = 4, .queue_capacity = 100 };
-	struct { struct kpool *pool; struct task_struct *thread; } *made;
-	long before, threads, pools;
+	struct kpool **pools;
 	unsigned int i;
 	char name[24];
+	long before;
 	int err = 0;
 
-	made = kvcalloc(work->tasks, sizeof(*made), GFP_KERNEL);
-	if (!made)
+	pools = kvcalloc(work->tasks, sizeof(*pools), GFP_KERNEL);
+	if (!pools)
 		return -ENOMEM;
 
-	/* As many bare threads show what the pools' managers take. */
 	before = slab_bytes();
 	for (i = 0; i < work->tasks && !err; i++) {
-		made[i].thread = kthread_create(never_runs, NULL, "bench_bare");
-		err = PTR_ERR_OR_ZERO(made[i].thread);
-	}
-	threads = slab_bytes() - before;
-	for (i = 0; i < work->tasks && !err; i++) {
 		snprintf(name, sizeof(name), "bench%u", i);
-		made[i].pool = kpool_create(name, &config);
-		err = PTR_ERR_OR_ZERO(made[i].pool);
+		pools[i] = kpool_create(name, &config);
+		err = PTR_ERR_OR_ZERO(pools[i]);
 	}
-	pools = slab_bytes() - before - threads;
-	sample->value = max(pools - threads, 0L) / work->tasks;
+	sample->value = max(slab_bytes() - before, 0L) / work->tasks;
 
-	for (i = 0; i < work->tasks; i++) {
-		kpool_destroy(made[i].pool);
-		if (!IS_ERR_OR_NULL(made[i].thread))
-			kthread_stop(made[i].thread);
-	}
-	kvfree(made);
+	for (i = 0; i < work->tasks; i++)
+		kpool_destroy(pools[i]);
+	kvfree(pools);
 	return err;
 }
