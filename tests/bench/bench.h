@@ -125,4 +125,20 @@ bench_run_t bench_round_trip, bench_overload, bench_hogged;
 /* memory.c */
 bench_run_t bench_task_size, bench_pool_size, bench_pool_with_files;
 
+/* scaling.c */
+int bench_scaling(unsigned int rounds);
+
+/* Acquisitions of kpool's locks. */
+struct bench_locks {
+	u64 all;
+	u64 most;	/* of any one lock */
+	u64 remote;	/* by a CPU other than the one that takes the lock most */
+};
+
+/* locks.c */
+int bench_locks_init(void);
+void bench_locks_exit(void);
+void bench_locks_start(struct kpool *pool);
+int bench_locks_stop(struct bench_locks *result);
+
 #endif /* KPOOL_BENCH_H */

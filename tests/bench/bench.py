@@ -7,8 +7,10 @@ import re
 import shlex
 import sys
 from itertools import groupby
+from pathlib import Path
 
 import charts
+import scaling
 from harness import guests
 from harness.host import BUILD, Error
 from harness.kernels import Kernel
@@ -17,24 +19,29 @@ from harness.spec import Guest
 Row = dict[str, str]
 
 OUTPUT = BUILD / "bench"
-DEFAULT_ROUNDS = {"instructions": 3, "time": 15}
+DEFAULT_ROUNDS = {"instructions": 3, "time": 15, "scaling": 3}
+DEFAULT_MODES = ("instructions", "time")
 # The most that a plain pool may take for an empty task, fresh from kpool_task_init(), in a burst.
 INSTRUCTION_BUDGET = 380
 BASELINES = ("unbound-wq", "unbound-highpri-wq")
 WINDOW_BASELINES = ("unbound-wq", "percpu-wq")
 
 
+def run_module(guest: Guest, parameters: str) -> list[Row]:
+    # A guest goes on booting in the background for a few seconds.
+    result = guests.run(guest, f"sleep 5; modprobe kpool_bench {parameters}", timeout=1800)
+    if result.problems:
+        raise Error("\n".join([*result.problems, f"see {result.directory}/kernel.log"]))
+    return list(csv.DictReader(re.findall(r"^kpool_bench: (\S+,\S+)$", result.log, re.MULTILINE)))
+
+
 def measure(kernel: str, mode: str, only: str, rounds: int) -> list[Row]:
     icount = mode == "instructions"
     guest = Guest(f"bench-{mode}", Kernel(kernel), cpus=1 if icount else 2, icount=icount,
                   modules=["tests/bench"])
-    # A guest goes on booting in the background for a few seconds.
-    result = guests.run(guest, f"sleep 5; modprobe kpool_bench icount={icount:d} rounds={rounds} "
-                        + (f"only={shlex.quote(only)}" if only else ""), timeout=1800)
-    if result.problems:
-        raise Error("\n".join([*result.problems, f"see {result.directory}/kernel.log"]))
-    lines = re.findall(r"^kpool_bench: (\S+,\S+)$", result.log, re.MULTILINE)
-    return [{"mode": mode, **row} for row in csv.DictReader(lines)]
+    rows = run_module(guest, f"icount={icount:d} rounds={rounds} "
+                      + (f"only={shlex.quote(only)}" if only else ""))
+    return [{"mode": mode, **row} for row in rows]
 
 
 def add_ratios(rows: list[Row]) -> None:
@@ -69,16 +76,38 @@ def check_budget(rows: list[Row]) -> None:
                 raise Error(f"over the instruction budget by {count - INSTRUCTION_BUDGET}")
 
 
+def save(rows: list[Row], path: Path) -> None:
+    path.parent.mkdir(exist_ok=True)
+    with open(path, "w", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def count_scaling(kernel: str, cpus: int, rounds: int) -> None:
+    print(f"Counting on up to {cpus} CPUs of {kernel}; keep the machine quiet", flush=True)
+    guest = Guest("bench-scaling", Kernel(kernel), cpus=cpus, modules=["tests/bench"])
+    rows = run_module(guest, f"scaling=1 rounds={rounds}")
+    save(rows, OUTPUT / "scaling.csv")
+    scaling.show(rows)
+    print(f"Every round's counts are in {OUTPUT / 'scaling.csv'}.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kernel", required=True)
     parser.add_argument("--mode", choices=DEFAULT_ROUNDS)
     parser.add_argument("--only", default="", help="the start of the works' names")
     parser.add_argument("--rounds", type=int, choices=range(1, 32), metavar="1..31")
+    parser.add_argument("--cpus", type=int, choices=(2, 4, 8, 16, 32, 64), default=16,
+                        help="the most for the scaling mode")
     options = parser.parse_args()
+    if options.mode == "scaling":
+        count_scaling(options.kernel, options.cpus, options.rounds or DEFAULT_ROUNDS["scaling"])
+        return
 
     rows: list[Row] = []
-    for mode in [options.mode] if options.mode else DEFAULT_ROUNDS:
+    for mode in [options.mode] if options.mode else DEFAULT_MODES:
         print(f"Measuring {mode} on {options.kernel}; keep the machine quiet", flush=True)
         new = measure(options.kernel, mode, options.only, options.rounds or DEFAULT_ROUNDS[mode])
         add_ratios(new)
@@ -87,11 +116,7 @@ def main() -> None:
     if not rows:
         raise Error(f"no work's name starts with '{options.only}'")
 
-    OUTPUT.mkdir(exist_ok=True)
-    with open(OUTPUT / "results.csv", "w", newline="") as file:
-        writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(rows)
+    save(rows, OUTPUT / "results.csv")
     charts.draw(OUTPUT / "results.csv")
     print("The ratio is the unbound workqueue's median over the row's, or for a window load the")
     print("better workqueue's. Switches and CPU time are the whole guest's, for each task.")

@@ -20,6 +20,10 @@ static bool icount;
 module_param(icount, bool, 0);
 MODULE_PARM_DESC(icount, "Run the works for a guest in which a nanosecond is an instruction");
 
+static bool scaling;
+module_param(scaling, bool, 0);
+MODULE_PARM_DESC(scaling, "Instead, count locks on 2, 4, 8... CPUs; this takes CPUs offline");
+
 static char *only = "";
 module_param(only, charp, 0);
 MODULE_PARM_DESC(only, "Run only the works whose names start with this");
@@ -202,22 +206,29 @@ static bool is_selected(const struct bench_work *work)
 	       work->producers <= num_online_cpus();
 }
 
-static int __init bench_init(void)
+static int run_works(void)
 {
 	const struct bench_work *work;
 	int err = 0;
+
+	bench_calibrate();
+	pr_info("work,executor,unit,median,q1,q3,switches_per_1000_tasks,cpu_ns_per_task\n");
+	for (work = works; work < works + ARRAY_SIZE(works) && !err; work++)
+		if (is_selected(work))
+			err = run_work(work);
+	return err;
+}
+
+static int __init bench_init(void)
+{
+	int err;
 
 	if (!rounds || rounds > BENCH_MAX_ROUNDS)
 		return -EINVAL;
 	bench_items = vcalloc(BENCH_MAX_ITEMS + BENCH_SPARE_ITEMS, sizeof(*bench_items));
 	if (!bench_items)
 		return -ENOMEM;
-	bench_calibrate();
-
-	pr_info("work,executor,unit,median,q1,q3,switches_per_1000_tasks,cpu_ns_per_task\n");
-	for (work = works; work < works + ARRAY_SIZE(works) && !err; work++)
-		if (is_selected(work))
-			err = run_work(work);
+	err = scaling ? bench_scaling(rounds) : run_works();
 	vfree(bench_items);
 	return err;
 }
