@@ -23,11 +23,11 @@ int bench_task_size(struct bench_executor *executor, const struct bench_work *wo
 int bench_pool_size(struct bench_executor *executor, const struct bench_work *work,
 		    struct bench_sample *sample)
 {
-	struct kpool_shard *shard = executor->pool->shard;
+	size_t mask = IS_ENABLED(CONFIG_CPUMASK_OFFSTACK) ? cpumask_size() : 0;
 
-	sample->value = ksize(executor->pool) + ksize(shard) + ksize(shard->runs.table);
-	if (IS_ENABLED(CONFIG_CPUMASK_OFFSTACK))
-		sample->value += cpumask_size();
+	sample->value = ksize(executor->pool) + mask;
+	kpool_for_each_shard(shard, executor->pool)
+		sample->value += ksize(shard) + ksize(shard->runs.table) + mask;
 	return 0;
 }
 
