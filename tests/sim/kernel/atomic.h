@@ -75,6 +75,7 @@ typedef struct {
 #define atomic_inc_return(atomic)	atomic_add_return(1, atomic)
 #define atomic_inc(atomic)		((void)atomic_add_return(1, atomic))
 #define atomic_dec(atomic)		((void)atomic_add_return(-1, atomic))
+#define atomic_dec_and_test(atomic)	(!atomic_add_return(-1, atomic))
 #define atomic_read_acquire		atomic_read
 #define atomic_inc_return_release	atomic_inc_return
 

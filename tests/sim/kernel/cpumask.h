@@ -16,12 +16,16 @@ typedef struct cpumask *cpumask_var_t;
 
 extern unsigned int nr_cpu_ids;
 extern struct cpumask sim_possible, sim_online, sim_active, sim_housekeeping;
+extern struct cpumask sim_packages[SIM_MAX_CPUS], sim_cores[SIM_MAX_CPUS];
 
 #define cpu_possible_mask		(&sim_possible)
 #define cpu_online_mask			(sim_step("load"), &sim_online)
 #define cpu_active_mask			(sim_step("load"), &sim_active)
 #define housekeeping_cpumask(type)	(&sim_housekeeping)
 #define cpu_to_node(cpu)		((int)(cpu) % MAX_NUMNODES)
+#define cpu_possible(cpu)		cpumask_test_cpu(cpu, cpu_possible_mask)
+#define topology_core_cpumask(cpu)	(sim_step("load"), &sim_packages[cpu])
+#define topology_sibling_cpumask(cpu)	(sim_step("load"), &sim_cores[cpu])
 #define node_online(node)		((unsigned int)(node) < MAX_NUMNODES)
 
 #define cpumask_empty(mask)		(!(mask)->bits)
@@ -40,6 +44,7 @@ extern struct cpumask sim_possible, sim_online, sim_active, sim_housekeeping;
 #define cpumask_size()			sizeof(struct cpumask)
 #define alloc_cpumask_var(mask, gfp)	({ !!(*(mask) = kmalloc(cpumask_size(), gfp)); })
 #define zalloc_cpumask_var(mask, gfp)	({ !!(*(mask) = kzalloc(cpumask_size(), gfp)); })
+#define zalloc_cpumask_var_node(mask, gfp, node) zalloc_cpumask_var(mask, gfp)
 #define free_cpumask_var		kfree
 
 static inline unsigned int cpumask_next(int cpu, const struct cpumask *mask)

@@ -10,6 +10,7 @@
 #include "numbers.h"
 #include "atomic.h"
 #include "list.h"
+#include "bitmap.h"
 #include "rbtree.h"
 #include "cpumask.h"
 #include "clock.h"

@@ -8,6 +8,7 @@ typedef unsigned int gfp_t;
 #define GFP_NOWAIT	0
 #define GFP_ATOMIC	0
 #define GFP_KERNEL	1
+#define GFP_NOIO	1
 #define __GFP_NOWARN	2
 #define __GFP_ZERO	4
 
@@ -20,6 +21,13 @@ void kfree(const void *object);
 #define kcalloc_node(n, size, gfp, node)	kzalloc_node((n) * (size), gfp, node)
 #define struct_size(object, member, n) \
 	(sizeof(*(object)) + (n) * sizeof((object)->member[0]))
+
+typedef struct mempool mempool_t;
+
+mempool_t *mempool_create_kmalloc_pool(int reserved, size_t size);
+void mempool_destroy(mempool_t *pool);
+void *mempool_alloc(mempool_t *pool, gfp_t gfp);
+void mempool_free(void *object, mempool_t *pool);
 
 static inline unsigned int sim_scope_save(unsigned int flag)
 {

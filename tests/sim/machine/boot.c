@@ -50,6 +50,10 @@ static void choose_cpus(unsigned int cpus)
 	/* CPU 0 is never isolated, and never goes offline. */
 	if (sim_one_in(4))
 		sim_housekeeping.bits &= sim_random() | 1;
+	/* Bit 0 tells the node, so a package has both nodes, or one, or a part of one. */
+	sim.package_bits = sim_pick(0, 1, 1, 5);
+	sim.sibling_bits = sim_pick(0, 2, 8);
+	sim_update_topology();
 }
 
 /* With @cpus 0, the seed chooses how many. */

@@ -4,6 +4,7 @@
 
 unsigned int nr_cpu_ids;
 struct cpumask sim_possible, sim_online, sim_active, sim_housekeeping;
+struct cpumask sim_packages[SIM_MAX_CPUS], sim_cores[SIM_MAX_CPUS];
 
 static int (*cpu_up)(unsigned int cpu), (*cpu_down)(unsigned int cpu);
 
@@ -49,6 +50,23 @@ void cpuhp_remove_state_nocalls(enum cpuhp_state state)
 	cpus_read_unlock();
 }
 
+/* As on x86, these masks have only online CPUs, and an offline CPU's are empty. */
+void sim_update_topology(void)
+{
+	unsigned int cpu, other;
+
+	memset(sim_packages, 0, sizeof(sim_packages));
+	memset(sim_cores, 0, sizeof(sim_cores));
+	for_each_cpu(cpu, &sim_online) {
+		for_each_cpu(other, &sim_online) {
+			if (!((cpu ^ other) & sim.package_bits))
+				cpumask_set_cpu(other, &sim_packages[cpu]);
+			if (!((cpu ^ other) & ~sim.sibling_bits))
+				cpumask_set_cpu(other, &sim_cores[cpu]);
+		}
+	}
+}
+
 static void take_down(unsigned int cpu)
 {
 	struct task_struct *thread;
@@ -64,11 +82,13 @@ static void take_down(unsigned int cpu)
 		sim_step("stop a CPU");
 	sim.emptied = 0;
 	cpumask_clear_cpu(cpu, &sim_online);
+	sim_update_topology();
 }
 
 static void bring_up(unsigned int cpu)
 {
 	cpumask_set_cpu(cpu, &sim_online);
+	sim_update_topology();
 	cpumask_set_cpu(cpu, &sim_active);
 	sim_step("start a CPU");
 	sim_check(!cpu_up || !cpu_up(cpu), "a hotplug callback fails");

@@ -59,6 +59,8 @@ struct sim_machine {
 	unsigned int nr_slots;
 	unsigned int most_work;		/* in one hold of a raw lock */
 	unsigned int nr_blocks;		/* from kmalloc(), and not freed */
+	unsigned int package_bits;	/* those of a CPU's number that tell its package */
+	unsigned int sibling_bits;	/* and those that tell it from its siblings */
 	u64 emptied;			/* a CPU that is about to go offline */
 	u64 interrupted;		/* the CPUs that have an interrupt pending */
 	struct task_struct *threads[SIM_MAX_THREADS];
@@ -149,6 +151,7 @@ void sim_check_leaks(void);
 void sim_rcu_init(void);
 
 /* hotplug.c */
+void sim_update_topology(void);
 void sim_toggle_cpu(unsigned int cpu);
 
 /* freezer.c */

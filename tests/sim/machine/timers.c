@@ -142,17 +142,21 @@ static void fire_irq_work(struct sim_event *event)
 
 	begin_function();
 	work->function(work);
-	/* Linux marks the work as done afterwards, so it must still be there. */
-	sim_check(work->function, "interrupt work is gone before its end");
+	/* As in Linux, the first of two that run at once to end marks the work as done. */
+	work->busy = sim_event_pending(event);
+}
+
+struct irq_work sim_irq_work(void (*function)(struct irq_work *work), enum sim_level level)
+{
+	return (struct irq_work){
+		.event		= { .level = level, .fire = fire_irq_work },
+		.function	= function,
+	};
 }
 
 void init_irq_work(struct irq_work *work, void (*function)(struct irq_work *work))
 {
-	*work = (struct irq_work){
-		.event		= { .level = sim_preempt_rt ? SIM_THREAD : SIM_HARD,
-				    .fire = fire_irq_work },
-		.function	= function,
-	};
+	*work = sim_irq_work(function, sim_preempt_rt ? SIM_THREAD : SIM_HARD);
 }
 
 bool irq_work_queue(struct irq_work *work)
@@ -160,6 +164,7 @@ bool irq_work_queue(struct irq_work *work)
 	sim_step("queue interrupt work");
 	if (sim_event_pending(&work->event))
 		return false;
+	work->busy = true;
 	sim_event_raise(&work->event, max(current->cpu, 0));
 	return true;
 }
@@ -167,6 +172,6 @@ bool irq_work_queue(struct irq_work *work)
 void irq_work_sync(struct irq_work *work)
 {
 	might_sleep();
-	while (sim_event_pending(&work->event) || sim_event_cpu(&work->event) >= 0)
+	while (work->busy)
 		cpu_relax();
 }

@@ -6,6 +6,7 @@
  */
 #include "program.h"
 
+#include "figures.h"
 #include "files.h"
 #include "limits.h"
 #include "snapshot.h"
@@ -72,12 +73,12 @@ void kpool_debugfs_remove(struct kpool *kpool)
 
 u64 histogram_total(struct pool *pool, enum kpool_interval interval)
 {
-	struct kpool_histogram histograms[KPOOL_RUN_TIME + 1];
+	struct kpool_histogram histogram;
 	u64 total = 0;
 
-	kpool_copy_histograms(pool->kpool, histograms);
+	kpool_sum_histograms(pool->kpool, interval, &histogram);
 	for (unsigned int i = 0; i < KPOOL_BUCKETS; i++)
-		total += histograms[interval].counts[i];
+		total += histogram.counts[i];
 	return total;
 }
 
