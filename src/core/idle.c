@@ -20,7 +20,7 @@ static struct kpool_worker *kpool_bottom(struct list_head *stack)
 
 static void kpool_pop(struct kpool_shard *shard, struct kpool_worker *worker)
 {
-	list_del(&worker->node);
+	kpool_unlink(&worker->node);
 	shard->idle.count--;
 	kpool_set_worker_state(worker, KPOOL_WORKER_AWAKE);
 }
@@ -52,7 +52,7 @@ void kpool_enter_idle(struct kpool_shard *shard, struct kpool_worker *worker)
 	lockdep_assert_held(&shard->lock);
 	kpool_set_worker_state(worker, KPOOL_WORKER_IDLE);
 	worker->since = jiffies;
-	list_add(&worker->node, stale ? &shard->idle.stale : &shard->idle.fresh);
+	kpool_link(&worker->node, stale ? shard->idle.stale.next : shard->idle.fresh.next);
 	shard->idle.count++;
 	if (shard->crew.workers > kpool_floor(shard))
 		kpool_unsettle(shard);

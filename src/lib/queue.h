@@ -31,6 +31,7 @@ static inline struct list_head *kpool_queue_level(struct kpool_queue *queue,
 /*
  * With CONFIG_DEBUG_LIST, as in Debian, the list calls check their links out of
  * line, at an eighth of a task's cost. These leave only broken ones to them.
+ * kpool_link() puts @node before @list, which for a list's head is at the tail.
  */
 static __always_inline void kpool_link(struct list_head *node, struct list_head *list)
 {

@@ -7,7 +7,7 @@
 #include <linux/preempt.h>
 #include <linux/rcupdate.h>
 
-#include "../core/pool.h"
+#include "../core/shard.h"
 
 #define KPOOL_ALLOC_FLAGS (PF_MEMALLOC | PF_MEMALLOC_NOFS | PF_MEMALLOC_NOIO | PF_MEMALLOC_PIN)
 #define KPOOL_SCOPE_FLAGS (KPOOL_ALLOC_FLAGS | PF_NOFREEZE)
@@ -35,13 +35,13 @@ static inline void kpool_save_context(struct kpool_context *context)
 	context->locks = lockdep_depth(current);
 }
 
-static __always_inline void kpool_check_leaks(struct kpool *pool, kpool_fn_t fn,
+static __always_inline void kpool_check_leaks(struct kpool_shard *shard, struct kpool_run *run,
 					      struct kpool_context *clean)
 {
 	if (unlikely(preempt_count() || irqs_disabled() || rcu_preempt_depth() ||
 		     (current->flags & KPOOL_SCOPE_FLAGS) != clean->scope ||
 		     (IS_ENABLED(CONFIG_LOCKDEP) && lockdep_depth(current) != clean->locks)))
-		kpool_report_leaks(pool, fn, clean);
+		kpool_report_leaks(shard->pool, run->fn, clean);
 }
 
 #endif /* KPOOL_LEAK_H */

@@ -47,7 +47,7 @@ static bool kpool_update_seat(struct kpool_thread *thread, struct cpumask *cpus)
 
 	lockdep_assert_held(&placement->lock);
 	if (seat->nice_version != placement->nice_version)
-		WRITE_ONCE(seat->nice, placement->nice);
+		WRITE_ONCE(seat->prio, NICE_TO_PRIO(placement->nice));
 	if (seat->cpus_version != placement->cpus_version)
 		seat->own = false;
 	seat->nice_version = placement->nice_version;
@@ -64,7 +64,7 @@ static void kpool_apply_seat(struct kpool_thread *thread, const struct cpumask *
 {
 	struct task_struct *task = kpool_task_struct(thread);
 
-	set_user_nice(task, READ_ONCE(thread->seat.nice));
+	set_user_nice(task, PRIO_TO_NICE(READ_ONCE(thread->seat.prio)));
 	/* A stale answer comes from a change whose maker looks again. */
 	if (!data_race(cpumask_equal(&task->cpus_mask, cpus)))
 		set_cpus_allowed_ptr(task, cpus);
@@ -117,7 +117,7 @@ void kpool_place_self(struct kpool_thread *thread)
 		/* Acquire: pairs with kpool_apply_on_monitor(), for the usable CPUs. */
 		changes = atomic_read_acquire(&kpool_changes);
 		given = kpool_update_seat(thread, seat->cpus);
-		seat->attr.sched_nice = seat->nice;
+		seat->attr.sched_nice = PRIO_TO_NICE(seat->prio);
 		raw_spin_unlock(&placement->lock);
 
 		/* Without the flag, a cpuset takes the thread off a CPU that it isolates. */
@@ -163,7 +163,7 @@ int kpool_call_setup(struct kpool_thread *thread, void **data)
 	seat->in_setup = false;
 	if (!err) {
 		kpool_save_class(thread);
-		WRITE_ONCE(seat->nice, task_nice(current));
+		WRITE_ONCE(seat->prio, NICE_TO_PRIO(task_nice(current)));
 		if (!cpumask_equal(cpus, seat->cpus) && !kpool_is_kernels_choice(cpus)) {
 			cpumask_copy(seat->own_cpus, cpus);
 			seat->own = true;

@@ -29,7 +29,7 @@ static __always_inline void kpool_check_seat(struct kpool_thread *thread)
 	struct kpool_seat *seat = &thread->seat;
 
 	/* Others change these under the scheduler's locks; a stale answer costs one more look. */
-	if (unlikely(data_race(current->static_prio != NICE_TO_PRIO(READ_ONCE(seat->nice)) ||
+	if (unlikely(data_race(current->static_prio != READ_ONCE(seat->prio) ||
 			       current->policy != seat->attr.sched_policy ||
 			       current->rt_priority != seat->attr.sched_priority ||
 			       current->nr_cpus_allowed != READ_ONCE(seat->nr_cpus) ||

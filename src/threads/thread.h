@@ -13,11 +13,11 @@ struct kpool_seat {
 	struct sched_attr attr;		/* T: its class */
 	int nr_cpus;			/* T+: in its mask, as it last set that; or 0 */
 	unsigned long first_cpus;	/* T: the first word of that mask */
-	int nice;			/* P+ */
+	int prio;			/* P+: its nice value, as static_prio has it */
 	bool own;			/* P: set-up chose @own_cpus */
 	bool in_setup;			/* P: the monitor leaves it alone */
 	bool moving;			/* P: the monitor is changing it */
-	unsigned int nice_version;	/* P: the pool's, as of @nice */
+	unsigned int nice_version;	/* P: the pool's, as of @prio */
 	unsigned int cpus_version;	/* P: the pool's, as of @own */
 	cpumask_var_t own_cpus;		/* P */
 	cpumask_var_t cpus;		/* T: what it last wanted */
@@ -28,6 +28,7 @@ struct kpool_thread {
 	struct kpool *pool;		/* I */
 	struct kpool_shard *shard;	/* I */
 	u32 id;				/* I */
+	bool hooked;			/* T: the pool has a hook around tasks */
 	void *data;			/* T: NULL during a caller-run */
 	unsigned long rested_at;	/* T: jiffies when it last let others have the CPU */
 	struct kpool_context clean;	/* T */

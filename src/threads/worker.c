@@ -18,6 +18,17 @@ static noinline void kpool_note_run(struct kpool_shard *shard, u64 ns, bool samp
 		kpool_weigh_run(shard, ns);
 }
 
+static noinline void kpool_call_hooked(struct kpool_shard *shard, struct kpool_run *run)
+{
+	struct kpool *pool = shard->pool;
+
+	if (pool->config.before_task)
+		pool->config.before_task(pool, run->task);
+	kpool_call_task(shard, run);
+	if (pool->config.after_task)
+		pool->config.after_task(pool, run->fn, run->error);
+}
+
 static __always_inline void kpool_execute(struct kpool_shard *shard, struct kpool_thread *thread,
 					  struct kpool_task *task, bool guest)
 	__must_hold(&shard->lock)
@@ -29,12 +40,11 @@ static __always_inline void kpool_execute(struct kpool_shard *shard, struct kpoo
 	kpool_start(shard, &thread->worker, task, guest);
 	kpool_commit(shard);
 
-	if (unlikely(shard->pool->config.before_task))
-		shard->pool->config.before_task(shard->pool, task);
-	kpool_call_task(shard, run);
-	if (unlikely(shard->pool->config.after_task))
-		shard->pool->config.after_task(shard->pool, run->fn, run->error);
-	kpool_check_leaks(shard->pool, run->fn, &thread->clean);
+	if (unlikely(thread->hooked))
+		kpool_call_hooked(shard, run);
+	else
+		kpool_call_task(shard, run);
+	kpool_check_leaks(shard, run, &thread->clean);
 	kpool_check_seat(thread);
 
 	/* Read here, so that a wait for the lock is no run time. */
@@ -231,6 +241,7 @@ static void kpool_serve(struct kpool_shard *shard, struct kpool_thread *thread)
 {
 	struct kpool_task *task;
 
+	thread->hooked = thread->pool->config.before_task || thread->pool->config.after_task;
 	kpool_save_context(&thread->clean);
 	trace_kpool_worker_start(shard->pool->name, thread->id);
 
