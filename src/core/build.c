@@ -38,6 +38,7 @@ struct kpool_shard *kpool_shard_alloc(struct kpool *pool, unsigned int index, in
 	INIT_LIST_HEAD(&shard->crew.exited);
 	INIT_LIST_HEAD(&shard->life.awaiting);
 	INIT_LIST_HEAD(&shard->life.owner);
+	shard->times.wait_from = -(u64)TICK_NSEC;
 	shard->times.accepts.gap = 1;
 	shard->times.starts.gap = 1;
 	shard->times.random = get_random_u32();

@@ -27,6 +27,14 @@ static __always_inline void kpool_lock(struct kpool_shard *shard)
 	shard->irq_flags = flags;
 }
 
+/* The same, a little cheaper, for a caller whose interrupts are on and has saved its @flags. */
+static __always_inline void kpool_lock_irq(struct kpool_shard *shard, unsigned long flags)
+	__acquires(&shard->lock)
+{
+	raw_spin_lock_irq(&shard->lock);
+	shard->irq_flags = flags;
+}
+
 /* Does what follows from a change, or a batch of it. It never drops the lock. */
 static __always_inline void kpool_settle(struct kpool_shard *shard)
 {

@@ -55,7 +55,7 @@ void kpool_dispatch_forced(struct kpool_shard *shard, struct kpool_task *task, u
 	lockdep_assert_held(&shard->lock);
 
 	/* At the end of a run, the thread that has just become free is the queue's. */
-	if (verdict == KPOOL_USE_FREE_THREAD && shard->load.queued)
+	if ((verdict == KPOOL_USE_FREE_THREAD && shard->load.queued) || shard->load.paused)
 		verdict = KPOOL_ENQUEUE;
 	kpool_dispatch(shard, task, kpool_find_run(shard, task), verdict,
 		       flags | KPOOL_TASK_FORCED);

@@ -102,7 +102,8 @@ static __always_inline void kpool_dispatch(struct kpool_shard *shard, struct kpo
 
 /*
  * kpool_offer() for the usual case: an idle task that is new or was last here, and
- * a calm shard with room. Nothing comes before rule 2 then. False leaves it untried.
+ * a calm shard with a free thread or room in its queue. Nothing comes before rule 2
+ * then. Returns false, with nothing changed, in any other case.
  */
 static __always_inline bool kpool_offer_usual(struct kpool_shard *shard, struct kpool_task *task,
 					      struct kpool_group *group, bool forced)
@@ -116,7 +117,8 @@ static __always_inline bool kpool_offer_usual(struct kpool_shard *shard, struct 
 		return false;
 
 	verdict = kpool_find_room(&shard->limits, &shard->load, forced);
-	if (unlikely(verdict == KPOOL_FULL || kpool_accept_idle(shard, task, group, claim)))
+	if (unlikely(verdict == KPOOL_FULL || verdict == KPOOL_ADD_THREAD ||
+		     kpool_accept_idle(shard, task, group, claim)))
 		return false;
 	kpool_dispatch(shard, task, NULL, verdict, forced ? KPOOL_TASK_FORCED : 0);
 	return true;

@@ -78,6 +78,8 @@ void kpool_record_wait(struct kpool_shard *shard, struct kpool_task *task)
 	u64 now = sample ? kpool_read_clock(shard) : shard->times.clock;
 	u64 ns = now - min(now, kpool_due_since(task));
 
-	if (sample || !kpool_is_typical_wait(shard, ns))
-		kpool_record(shard, KPOOL_WAIT_TIME, ns, true);
+	if (!sample && kpool_is_typical_wait(shard, ns))
+		return;
+	kpool_record(shard, KPOOL_WAIT_TIME, ns, true);
+	shard->times.wait_from = ns - TICK_NSEC;
 }

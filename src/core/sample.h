@@ -16,7 +16,7 @@
 #include "move.h"
 
 #define KPOOL_TIMED_PER_TICK	16
-#define KPOOL_MEAN_GAP		32
+#define KPOOL_MEAN_GAP		64
 
 u64 kpool_read_clock(struct kpool_shard *shard);
 void kpool_pick(struct kpool_shard *shard, struct kpool_sampler *sampler);
@@ -48,7 +48,7 @@ static inline u64 kpool_due_since(struct kpool_task *task)
 
 static inline bool kpool_is_typical_wait(struct kpool_shard *shard, u64 ns)
 {
-	return ns - shard->times.timings[KPOOL_WAIT_TIME].typical_ns + TICK_NSEC < 2 * TICK_NSEC;
+	return ns - shard->times.wait_from < 2 * TICK_NSEC;
 }
 
 /* For a task that a worker is about to start. Returns true if its run is to be timed. */

@@ -178,6 +178,7 @@ struct kpool_timing {
 struct kpool_times {
 	u64 clock;			/* ns; never goes back */
 	struct kpool_sampler accepts, starts;
+	u64 wait_from;			/* a tick before the typical wait, modulo 2^64 */
 	u32 random;
 	struct kpool_timing timings[KPOOL_RUN_TIME + 1];
 };

@@ -65,8 +65,6 @@ static inline bool kpool_places_taken(const struct kpool_limits *limits,
 static __always_inline enum kpool_verdict kpool_find_thread(const struct kpool_limits *limits,
 							    const struct kpool_load *load)
 {
-	if (unlikely(load->paused))
-		return KPOOL_ENQUEUE;
 	if (load->threads < limits->core_threads)	/* 2 */
 		return KPOOL_ADD_THREAD;
 	if (kpool_has_free_thread(limits, load))	/* 3 */
@@ -103,6 +101,9 @@ static inline enum kpool_verdict kpool_admit(const struct kpool_limits *limits,
 		return KPOOL_CLOSED;
 	if (!request.forced && (request.behind_waiters || kpool_places_taken(limits, load)))
 		return KPOOL_FULL;
+	if (load->paused)
+		return request.forced || !kpool_queue_full(limits,
+							   load) ? KPOOL_ENQUEUE : KPOOL_FULL;
 	return kpool_find_room(limits, load, request.forced);
 }
 

@@ -28,6 +28,7 @@ struct kpool_thread {
 	struct kpool *pool;		/* I */
 	struct kpool_shard *shard;	/* I */
 	u32 id;				/* I */
+	unsigned long irq_flags;	/* T: with interrupts on */
 	bool hooked;			/* T: the pool has a hook around tasks */
 	void *data;			/* T: NULL during a caller-run */
 	unsigned long rested_at;	/* T: jiffies when it last let others have the CPU */

@@ -51,7 +51,7 @@ static __always_inline void kpool_execute(struct kpool_shard *shard, struct kpoo
 	if (unlikely(sample || run->started != jiffies))
 		end = ktime_get_mono_fast_ns();
 
-	kpool_lock(shard);
+	kpool_lock_irq(shard, thread->irq_flags);
 	if (unlikely(end))
 		kpool_note_run(shard, end - min(end, start), sample);
 	kpool_finish(shard, &thread->worker, guest);
@@ -247,6 +247,7 @@ static void kpool_serve(struct kpool_shard *shard, struct kpool_thread *thread)
 
 	/* One task ends and the next begins in a single hold of the lock. */
 	kpool_lock(shard);
+	thread->irq_flags = shard->irq_flags;
 	kpool_worker_ready(shard, &thread->worker);
 	while (kpool_await_task(shard, thread)) {
 		task = list_first_entry(&shard->tasks.promised, struct kpool_task, node);
