@@ -77,17 +77,23 @@ static void disk_run(struct kpool_task *task)
 		blk_mq_end_request(rq, disk_execute(rq));
 }
 
+/* Once for each tag. A submit may find the tag's last run still returning, and then follows it. */
+static int disk_init_request(struct blk_mq_tag_set *set, struct request *rq, unsigned int hctx,
+			     unsigned int node)
+{
+	struct disk_cmd *cmd = blk_mq_rq_to_pdu(rq);
+
+	kpool_task_init(&cmd->task, disk_run);
+	init_completion(&cmd->aborted);
+	return 0;
+}
+
 static blk_status_t disk_queue_rq(struct blk_mq_hw_ctx *hctx, const struct blk_mq_queue_data *bd)
 {
 	struct disk_cmd *cmd = blk_mq_rq_to_pdu(bd->rq);
 	int err;
 
-	/*
-	 * A new task each time. The tag's last run may not have returned yet,
-	 * and a submit of a running task is forced past the bound.
-	 */
-	kpool_task_init(&cmd->task, disk_run);
-	init_completion(&cmd->aborted);
+	reinit_completion(&cmd->aborted);
 	blk_mq_start_request(bd->rq);
 
 	spin_lock(&stop_lock);
@@ -121,7 +127,7 @@ static enum blk_eh_timer_return disk_timeout(struct request *rq)
 {
 	struct disk_cmd *cmd = blk_mq_rq_to_pdu(rq);
 
-	if (kpool_cancel(pool, &cmd->task) & KPOOL_REMOVED) {
+	if (kpool_task_cancel(&cmd->task)) {
 		blk_mq_end_request(rq, BLK_STS_TIMEOUT);
 		return BLK_EH_DONE;
 	}
@@ -130,6 +136,7 @@ static enum blk_eh_timer_return disk_timeout(struct request *rq)
 }
 
 static const struct blk_mq_ops disk_mq_ops = {
+	.init_request	= disk_init_request,
 	.queue_rq	= disk_queue_rq,
 	.timeout	= disk_timeout,
 };

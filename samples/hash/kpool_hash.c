@@ -116,10 +116,13 @@ static int hash_submit(struct hash_file *hf, const char __user *buf, size_t len,
 		return err;
 	}
 
-	/* A full pool gives -EAGAIN with no wait, and a fatal signal ends a wait with -EINTR. */
+	/*
+	 * A full pool gives -EAGAIN with no wait, and a fatal signal ends a wait
+	 * with -EINTR. That is safe to ask for, as the block is only this writer's.
+	 */
 	kpool_task_init(&block->task, hash_run);
-	err = kpool_group_submit_wait(&hf->group, &block->task,
-				      nonblock ? 0 : MAX_SCHEDULE_TIMEOUT);
+	err = kpool_group_submit_wait_state(&hf->group, &block->task,
+					    nonblock ? 0 : MAX_SCHEDULE_TIMEOUT, TASK_KILLABLE);
 	if (err) {
 		hash_free_block(block);
 		return err;
@@ -188,7 +191,8 @@ static ssize_t hash_read(struct file *file, char __user *buf, size_t count, loff
 	ret = hash_lock(hf, nonblock);
 	if (ret)
 		return ret;
-	ret = kpool_group_wait(&hf->group, nonblock ? 0 : MAX_SCHEDULE_TIMEOUT);
+	ret = kpool_group_wait_state(&hf->group, nonblock ? 0 : MAX_SCHEDULE_TIMEOUT,
+				     TASK_KILLABLE);
 	if (!ret)
 		ret = kpool_group_error(&hf->group) ?: hash_copy_digests(hf, buf, count);
 	else if (ret == -ETIMEDOUT)

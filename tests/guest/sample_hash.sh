@@ -58,11 +58,17 @@ nonblocking_calls_do_not_wait() {
 	equal "$(cat <&3)" "$(head -n 36 $sums)"
 }
 
-# killed PID
+# has_exited PID
+has_exited() {
+	[ ! -e "/proc/$1" ] || grep -q '^State:.Z' "/proc/$1/status"
+}
+
+# killed PID: it dies at once, although no block can finish.
 killed() {
 	local status=0
 
 	kill -KILL "$1"
+	wait_for 30 has_exited "$1" || { put $delay 0; return 1; }
 	wait "$1" || status=$?
 	equal $status 137
 }
