@@ -64,6 +64,13 @@ has() {
 	done
 }
 
+# saw FILE=VALUE...: the same for the fixture's own counts.
+saw() {
+	local sys=$seen
+
+	has "$@"
+}
+
 # eventually COMMAND...
 eventually() {
 	wait_for $PATIENCE "$@"
@@ -72,6 +79,43 @@ eventually() {
 # reaches FILE=VALUE...
 reaches() {
 	eventually has "$@"
+}
+
+# sees FILE=VALUE...
+sees() {
+	eventually saw "$@"
+}
+
+# wait_in STATE CALL...: a process for each call of fixture/waits.c, added to $waiters. SIGUSR1
+# does not kill it.
+wait_in() {
+	local state=$1 call
+
+	shift
+	for call; do
+		(trap : USR1; echo "$pool $call $state" >/dev/fixture_wait) &
+		waiters="${waiters:-} $!"
+	done
+}
+
+# The calls that have a form with a state.
+STATE_CALLS="submit group_submit group termination"
+
+# jam NAME: a full pool whose group has a member that runs until the release.
+jam() {
+	create "$1" 1 1 1 quiet_rejections=1
+	fixture hold "$pool"
+	submit quick 1
+	reaches active=1 queued=1
+}
+
+# all_waits_succeed: for one waiter in each of $STATE_CALLS on a jammed pool.
+all_waits_succeed() {
+	fixture release "$pool"
+	sees succeeded=3 ran=3
+	fixture shutdown "$pool"
+	sees succeeded=4 interrupted=0 refused=0
+	has submitted=4 completed=4
 }
 
 # at_least NUMBER LEAST
@@ -111,6 +155,10 @@ worker_pids() {
 # pid_of NAME: of a kernel thread.
 pid_of() {
 	grep -lx -- "$1" /proc/[0-9]*/comm 2>/dev/null | cut -d / -f 3
+}
+
+thread_exists() {
+	[ -n "$(pid_of "$1")" ]
 }
 
 # each_worker FILE AWK-PROGRAM: what the program prints for the workers' /proc/PID/FILE, each
