@@ -2,19 +2,13 @@
 # SPDX-License-Identifier: GPL-2.0
 # Where workers run. Node 0 has CPUs 0-1, node 1 has 2-3, and CPU 3 is isolated.
 # test-modules: tests/guest/fixture
-# test-files: tests/guest/fixture_lib.sh
+# test-files: tests/guest/fixture_lib.sh tests/guest/cpus_lib.sh
+# test-programs: tests/guest/set_fifo.c
 # test-cpus: 4
 # test-numa: 2
 # test-cmdline: isolcpus=3
-# shellcheck source=tests/guest/fixture_lib.sh
-. /files/fixture_lib.sh
-
-# shellcheck disable=SC2016
-allowed='/^Cpus_allowed_list/ { print $2 }'
-
-workers_allowed() {
-	equal "$(each_worker status "$allowed")" "$1"
-}
+# shellcheck source=tests/guest/cpus_lib.sh
+. /files/cpus_lib.sh
 
 # tasks_run_within BITS
 tasks_run_within() {
@@ -25,25 +19,17 @@ tasks_run_within() {
 	equal $(($(cat "$seen/cpus") & ~$1)) 0
 }
 
-grow_to() {
-	submit block "$1"
-	reaches "active=$1"
-	drain
-}
-
-# set_online CPU 0|1
-set_online() {
-	put "/sys/devices/system/cpu/cpu$1/online" "$2"
-}
-
 default_avoids_isolated_cpus() {
+	local thread
+
 	create default 1 6 50
-	has cpumask=0-2
+	has cpulist=0-2
 	grow_to 6
 	workers_allowed 0-2
 	tasks_run_within 0x7
-	equal "$(awk "$allowed" "/proc/$(pid_of default/manager)/status")" 0-2
-	equal "$(awk "$allowed" "/proc/$(pid_of kpool_monitor)/status")" 0-2
+	for thread in kpool_spawner kpool_monitor; do
+		thread_allowed $thread 0-2
+	done
 }
 
 mask_holds_across_growth() {
@@ -51,7 +37,7 @@ mask_holds_across_growth() {
 	grow_to 4
 	workers_allowed 3
 	tasks_run_within 0x8
-	put "$sys/cpumask" 1-2
+	put "$sys/cpulist" 1-2
 	workers_allowed 1-2
 	grow_to 8
 	workers_allowed 1-2
@@ -63,12 +49,12 @@ mask_holds_across_hotplug() {
 	create plugged 2 6 50 cpumask=2
 	submit churn 2 1
 	set_online 2 0
-	has cpumask=2
-	workers_allowed 0-2
+	has cpulist=2
+	workers_allowed 0-1
 	fixture release plugged
 	grow_to 4
 	tasks_run_within 0x3
-	fails_with "Invalid argument" put /sys/kernel/kpool/bystander/cpumask 2
+	fails_with "Invalid argument" put /sys/kernel/kpool/bystander/cpulist 2
 
 	set_online 2 1
 	workers_allowed 2
@@ -94,7 +80,7 @@ on_node() {
 	taskset -c "$4" sh -c "echo create local core_threads=1 max_threads=4 queue_capacity=50 \
 		node=$1 >/sys/kernel/debug/fixture/control"
 	use local
-	has "cpumask=$2"
+	has "cpulist=$2"
 	grow_to 4
 	workers_allowed "$2"
 	tasks_run_within "$3"
@@ -106,10 +92,110 @@ refuses_missing_node() {
 	logged 1 '^kpool: nowhere: bad node:'
 }
 
-scenario "the default mask leaves isolated CPUs alone" default_avoids_isolated_cpus
-scenario "a mask holds across growth, and changes live" mask_holds_across_growth
-scenario "a pool on node 0 has its CPUs and its memory there" on_node 0 0-1 0x3 2
-scenario "a pool on node 1 has its CPUs and its memory there" on_node 1 2 0x4 0
-scenario "a node that does not exist is refused" refuses_missing_node
-scenario "a mask holds across CPU hotplug" mask_holds_across_hotplug
-scenario "a CPU that was offline at creation is used later" offline_cpu_joins_later
+# The kernel gives each thread that it moves every CPU outside the partition, with CPU 3.
+defaults_hold_across_a_partition() {
+	create default 2 6 10
+	create node0 2 6 10 node=0
+	create node1 2 6 10 node=1
+	isolate 1
+	allowed_by_pool 4 0x5 0x1 0x4
+	rejoin
+	allowed_by_pool 6 0x7 0x3 0x4
+}
+
+# allowed_by_pool COUNT DEFAULT NODE0 NODE1
+allowed_by_pool() {
+	use default
+	tasks_allowed "$1" "$2"
+	use node0
+	tasks_allowed "$1" "$3"
+	use node1
+	tasks_allowed "$1" "$4"
+}
+
+a_node_with_no_cpu_left_borrows() {
+	create node1 2 4 10 node=1
+	isolate 2
+	tasks_allowed 4 0x3
+	rejoin
+	tasks_allowed 4 0x4
+}
+
+a_partition_holds_across_hotplug() {
+	create default 2 6 10
+	create homeless 2 6 10 cpumask=2
+	isolate 1
+	set_online 2 0
+	tasks_allowed 4 0x1
+	use default
+	tasks_allowed 4 0x1
+	set_online 2 1
+	tasks_allowed 6 0x5
+	use homeless
+	tasks_allowed 6 0x4
+}
+
+taskset_moves_no_task_out() {
+	create default 1 1 10
+	taskset -p 8 "$(worker_pids)"
+	tasks_allowed 1 0x7
+	create own 1 1 10 cpumask=1
+	fails_with "Invalid argument" taskset -p 1 "$(worker_pids)"
+	tasks_allowed 1 0x2
+}
+
+# On PREEMPT_RT a CPU's RCU and timer threads are below the workers, and hotplug needs them.
+raise_kernel_threads() {
+	local pid
+
+	for pid in $(pid_of "rcuc/$1") $(pid_of "ktimers/$1"); do
+		set_fifo "$pid"
+	done
+}
+
+# a_hog_holds_nothing_up CPU: the pool's later workers wait behind its first. That one gives up in
+# the end, so all has to be done while no task has completed.
+a_hog_holds_nothing_up() {
+	raise_kernel_threads "$1"
+	create bystander 1 4 10 stall_timeout_ms=100
+	create hog 1 4 10 sched_fifo=1 "cpumask=$1"
+	submit spin 1 $((PATIENCE * 1000))
+	sees ran=1
+	submit quick 3
+	eventually thread_exists hog/1
+
+	create newcomer 2 4 10
+	grow_to 4
+	put "$sys/cpulist" 0
+	put "$sys/nice" 3
+	tasks_allowed 4 0x1
+	fixture destroy newcomer
+	use bystander
+	submit block 5
+	eventually logged 1 '^kpool: bystander: stalled'
+	drain
+	set_online 1 0
+	set_online 1 1
+
+	use hog
+	put "$sys/cpulist" "$1"
+	cat "$sys/cpulist" "$debug/workers"
+	has completed=0
+	drain
+	has completed=4
+}
+
+cpu_scenario "the default mask leaves isolated CPUs alone" default_avoids_isolated_cpus
+cpu_scenario "a mask holds across growth, and changes live" mask_holds_across_growth
+cpu_scenario "a pool on node 0 has its CPUs and its memory there" on_node 0 0-1 0x3 2
+cpu_scenario "a pool on node 1 has its CPUs and its memory there" on_node 1 2 0x4 0
+cpu_scenario "a node that does not exist is refused" refuses_missing_node
+cpu_scenario "a mask holds across CPU hotplug" mask_holds_across_hotplug
+cpu_scenario "a CPU that was offline at creation is used later" offline_cpu_joins_later
+cpu_scenario "a growing SCHED_FIFO pool that hogs a CPU holds nothing up" a_hog_holds_nothing_up 2
+cpu_scenario "nor does one that hogs an isolated CPU" a_hog_holds_nothing_up 3
+# Last, since a partition lets kthreadd onto CPU 3 for good, where a hog could starve it.
+cpu_scenario "isolcpus= and nodes hold across a cpuset partition" defaults_hold_across_a_partition
+cpu_scenario "a pool whose node is all isolated uses the other CPUs" a_node_with_no_cpu_left_borrows
+cpu_scenario "a cpuset partition holds across CPU hotplug" a_partition_holds_across_hotplug
+cpu_scenario "taskset moves no task out of its pool's CPUs" taskset_moves_no_task_out

@@ -82,7 +82,7 @@ ordinary_pool_waits_and_recovers() {
 }
 
 scenario "a reclaim-safe pool finishes while every allocation fails" \
-	finishes_starved kthreadd kpool_monitor safe/manager
+	finishes_starved kthreadd kpool_monitor kpool_spawner
 scenario "a reclaim-safe pool finishes while kthreadd can create no thread" \
 	finishes_starved kthreadd
 scenario "a reclaim-safe pool keeps a worker whatever sysfs is told" keeps_its_last_worker
