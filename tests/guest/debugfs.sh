@@ -52,6 +52,16 @@ counts_each_task_once() {
 	at_least "$(awk '$1 == "sum_ns" { print $4 }' "$debug/histograms")" 40000000
 }
 
+# So many that most are not timed.
+counts_each_task_of_a_burst() {
+	create burst 2 2 1000
+	submit block 2
+	submit quick 999
+	drain
+	equal "$(awk '/^[0-9]/ { waits += $3; runs += $4 } END { print waits, runs }' \
+		"$debug/histograms")" "1001 1001"
+}
+
 reads_while_tasks_free_themselves() {
 	local files
 
@@ -94,5 +104,6 @@ open_files_outlast_the_pool() {
 scenario "workers shows who runs what, and for how long" lists_workers
 scenario "waiting lists tasks in order, up to a bound" lists_waiting_tasks
 scenario "histograms count each task of a quiet pool" counts_each_task_once
+scenario "histograms count each task of a burst" counts_each_task_of_a_burst
 scenario "tables can be read in a loop while tasks free themselves" reads_while_tasks_free_themselves
 scenario "files held open across a destroy give errors" open_files_outlast_the_pool

@@ -6,8 +6,12 @@
 # shellcheck source=tests/guest/fixture_lib.sh
 . /files/fixture_lib.sh
 
+threads_named() {
+	cat /proc/[0-9]*/comm 2>/dev/null | grep -E "$1" | sort | xargs
+}
+
 no_threads_named() {
-	equal "$(cat /proc/[0-9]*/comm 2>/dev/null | grep -E "$1")" ""
+	equal "$(threads_named "$1")" ""
 }
 
 in_use_it_stays() {
@@ -48,9 +52,9 @@ bad_configuration_names_its_field() {
 	has max_threads=1
 }
 
-# of_each_thread AWK-PROGRAM FILE: over the pool's workers, its manager and the monitor.
+# of_each_thread AWK-PROGRAM FILE: over the pool's workers and the module's threads.
 of_each_thread() {
-	{ worker_pids; pid_of "$pool/manager"; pid_of kpool_monitor; } |
+	{ worker_pids; pid_of 'kpool_.*'; } |
 		sed "s|.*|/proc/&/$2|" | xargs awk "$1"
 }
 
@@ -72,7 +76,15 @@ idle_pool_costs_nothing() {
 	drain
 	reaches threads=4 health=ok
 	eventually sleeps_through_a_second
-	equal "$(of_each_thread '{ printf "%s", $3 }' stat)" IIIIIS
+	of_each_thread '{ print $3 }' stat >/tmp/states
+	matches 7 '^[IS]$' /tmp/states
+}
+
+pools_have_only_their_workers() {
+	create bare 0 4 10
+	create pair 2 4 10
+	equal "$(threads_named '^(bare|pair|kpool)')" \
+		"kpool_freezer kpool_monitor kpool_spawner pair/0 pair/1"
 }
 
 # Field 41 of stat is the policy.
@@ -103,5 +115,6 @@ scenario "unloading under load leaves no file or thread" unloading_leaves_nothin
 scenario "a bad configuration is named in the log, and creates nothing" \
 	bad_configuration_names_its_field
 scenario "an idle pool adds no load and wakes no thread" idle_pool_costs_nothing
+scenario "a pool has no thread but its workers" pools_have_only_their_workers
 scenario "workers of a SCHED_FIFO pool are real-time" workers_have_their_class
 scenario "workers run in the NOFS or NOIO scope" workers_have_their_scope
