@@ -11,15 +11,25 @@
 void kpool_resume_follower(struct kpool_shard *shard, struct kpool_run *run);
 unsigned int kpool_remove(struct kpool_shard *shard, struct kpool_task *task);
 
-/* For a task that is claimed, due and nowhere. @run has its thread and its outcome. */
+/* Most tasks need nothing of a worker but the call. */
+static inline bool kpool_is_plain(const struct kpool_task *task)
+{
+	return !(task->flags & (KPOOL_TASK_FATE | KPOOL_TASK_TIMER | KPOOL_TASK_TIMED)) &&
+	       !task->group;
+}
+
+/*
+ * For a task that is claimed, due and nowhere. @run has its thread and its outcome.
+ * @plain is a constant, and true only if the caller has seen that the task is.
+ */
 static __always_inline void kpool_begin(struct kpool_shard *shard, struct kpool_run *run,
-					struct kpool_task *task)
+					struct kpool_task *task, bool plain)
 {
 	lockdep_assert_held(&shard->lock);
 
 	run->task = task;
 	run->fn = task->fn;
-	run->group = task->group;
+	run->group = plain ? NULL : task->group;
 	run->stamp = task->stamp;
 	run->started = jiffies;
 	run->error = 0;
@@ -30,10 +40,10 @@ static __always_inline void kpool_begin(struct kpool_shard *shard, struct kpool_
 #endif
 	kpool_add_run(shard, run);
 
-	if (unlikely(run->group))
+	if (!plain && run->group)
 		kpool_group_begin(run->group, task, kpool_gives_up(run));
 
-	if (unlikely(task->flags & KPOOL_TASK_TIMER) && kpool_timer_of(task)->period &&
+	if (!plain && task->flags & KPOOL_TASK_TIMER && kpool_timer_of(task)->period &&
 	    run->outcome == KPOOL_COMPLETED)
 		kpool_timer_hold(shard, kpool_timer_of(task), run);
 	else
@@ -46,7 +56,7 @@ static inline void kpool_begin_now(struct kpool_shard *shard, struct kpool_run *
 {
 	if (!kpool_is_due(task))
 		kpool_stamp(shard, task);
-	kpool_begin(shard, run, task);
+	kpool_begin(shard, run, task, false);
 }
 
 /* The task may be gone by now. */
@@ -63,12 +73,12 @@ static __always_inline void kpool_end(struct kpool_shard *shard, struct kpool_ru
 
 /* A worker takes a promised task. */
 static __always_inline void kpool_start(struct kpool_shard *shard, struct kpool_worker *worker,
-					struct kpool_task *task, bool guest)
+					struct kpool_task *task, bool guest, bool plain)
 {
 	kpool_move(shard, task, KPOOL_PROMISED, KPOOL_NOWHERE);
 	kpool_set_worker_state(worker, KPOOL_WORKER_BUSY);
 	kpool_count_active(shard, guest, 1);
-	kpool_begin(shard, &worker->run, task);
+	kpool_begin(shard, &worker->run, task, plain);
 }
 
 static __always_inline void kpool_finish(struct kpool_shard *shard, struct kpool_worker *worker,

@@ -52,12 +52,13 @@ static inline bool kpool_is_typical_wait(struct kpool_shard *shard, u64 ns)
 }
 
 /* For a task that a worker is about to start. Returns true if its run is to be timed. */
-static __always_inline bool kpool_time_start(struct kpool_shard *shard, struct kpool_task *task)
+static __always_inline bool kpool_time_start(struct kpool_shard *shard, struct kpool_task *task,
+					     bool plain)
 {
 	bool timed = kpool_sample(shard, &shard->times.starts);
 	u64 wait = shard->times.clock - task->stamp;
 
-	if (unlikely(task->flags & (KPOOL_TASK_TIMED | KPOOL_TASK_TIMER) ||
+	if (unlikely((!plain && task->flags & (KPOOL_TASK_TIMED | KPOOL_TASK_TIMER)) ||
 		     !kpool_is_typical_wait(shard, wait)))
 		kpool_record_wait(shard, task);
 	return timed;

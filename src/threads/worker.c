@@ -30,14 +30,14 @@ static noinline void kpool_call_hooked(struct kpool_shard *shard, struct kpool_r
 }
 
 static __always_inline void kpool_execute(struct kpool_shard *shard, struct kpool_thread *thread,
-					  struct kpool_task *task, bool guest)
+					  struct kpool_task *task, bool guest, bool plain)
 	__must_hold(&shard->lock)
 {
 	struct kpool_run *run = &thread->worker.run;
-	bool sample = kpool_time_start(shard, task);
+	bool sample = kpool_time_start(shard, task, plain);
 	u64 start = shard->times.clock, end = 0;
 
-	kpool_start(shard, &thread->worker, task, guest);
+	kpool_start(shard, &thread->worker, task, guest, plain);
 	kpool_commit(shard);
 
 	if (unlikely(thread->hooked))
@@ -57,8 +57,9 @@ static __always_inline void kpool_execute(struct kpool_shard *shard, struct kpoo
 	kpool_finish(shard, &thread->worker, guest);
 }
 
-/* Returns true if a promised task has been dealt with, and is not to run. */
-static bool kpool_divert(struct kpool_shard *shard, struct kpool_task *task, bool guest)
+/* Takes any promised task, and runs it unless it is not to run. */
+static noinline void kpool_keep_promise(struct kpool_shard *shard, struct kpool_thread *thread,
+					struct kpool_task *task, bool guest)
 	__must_hold(&shard->lock)
 {
 	if (task->flags & KPOOL_TASK_FATE) {
@@ -66,24 +67,13 @@ static bool kpool_divert(struct kpool_shard *shard, struct kpool_task *task, boo
 		kpool_count_dropper(shard, guest, 1);
 		kpool_drop(shard, task, kpool_fate_of(task), true);
 		kpool_count_dropper(shard, guest, -1);
-	} else if (READ_ONCE(task->group->cancelled)) {
+	} else if (task->group && READ_ONCE(task->group->cancelled)) {
 		/* Its canceller is on the way. There can be many, so break the hold. */
 		kpool_move(shard, task, KPOOL_PROMISED, KPOOL_PARKED);
 		kpool_relax(shard);
 	} else {
-		return false;
+		kpool_execute(shard, thread, task, guest, false);
 	}
-	return true;
-}
-
-static __always_inline void kpool_keep_promise(struct kpool_shard *shard,
-					       struct kpool_thread *thread,
-					       struct kpool_task *task, bool guest)
-	__must_hold(&shard->lock)
-{
-	if (likely(!(task->flags & KPOOL_TASK_FATE) && !task->group) ||
-	    !kpool_divert(shard, task, guest))
-		kpool_execute(shard, thread, task, guest);
 }
 
 /* Once a tick at least, or a worker that never sleeps would keep tracers from detaching. */
@@ -251,7 +241,10 @@ static void kpool_serve(struct kpool_shard *shard, struct kpool_thread *thread)
 	kpool_worker_ready(shard, &thread->worker);
 	while (kpool_await_task(shard, thread)) {
 		task = list_first_entry(&shard->tasks.promised, struct kpool_task, node);
-		kpool_keep_promise(shard, thread, task, false);
+		if (likely(kpool_is_plain(task)))
+			kpool_execute(shard, thread, task, false, true);
+		else
+			kpool_keep_promise(shard, thread, task, false);
 	}
 	kpool_commit(shard);
 
