@@ -6,7 +6,7 @@
 
 PARAMS(by_cpu, AXIS(cpu_kinds));
 
-static void limits_are_for_each_cpu(struct kunit *test)
+static void each_cpu_has_its_own_limits(struct kunit *test)
 {
 	struct fixture *f = START_SHARDED(test, .core_threads = 1, .max_threads = 2,
 					  .queue_capacity = 1);
@@ -26,7 +26,7 @@ static void limits_are_for_each_cpu(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stats(f)->queued, job / 3);
 }
 
-static void resize_is_for_each_cpu(struct kunit *test)
+static void resize_applies_to_every_cpu(struct kunit *test)
 {
 	struct fixture *f = START_PAIR(test, KPOOL_PRESET_FIXED(1, 1));
 
@@ -168,8 +168,8 @@ static void cpu_that_comes_later_has_a_shard(struct kunit *test)
 }
 
 static struct kunit_case pinned_cases[] = {
-	KUNIT_CASE(limits_are_for_each_cpu),
-	KUNIT_CASE(resize_is_for_each_cpu),
+	KUNIT_CASE(each_cpu_has_its_own_limits),
+	KUNIT_CASE(resize_applies_to_every_cpu),
 	KUNIT_CASE(backlog_stays_on_its_cpu),
 	KUNIT_CASE(room_on_another_cpu_does_not_count),
 	KUNIT_CASE(one_stuck_cpu_stalls_the_pool),
