@@ -41,6 +41,7 @@ enum flaw {
 	SKIPS_NICE,
 	SKIPS_CPUMASK,
 	UNFIXES_LIMITS,
+	IGNORES_CPU,
 };
 
 const struct variant variants[] = {
@@ -76,6 +77,7 @@ const struct variant variants[] = {
 	[SKIPS_NICE]		= { "forgets every other nice value", CHECK_SETTING },
 	[SKIPS_CPUMASK]		= { "forgets every other CPU mask", CHECK_SETTING },
 	[UNFIXES_LIMITS]	= { "lets sysfs change fixed limits", CHECK_SETTING },
+	[IGNORES_CPU]		= { "ignores the CPU that a timer is for", CHECK_SETTING },
 };
 
 const unsigned int nr_variants = ARRAY_SIZE(variants);
@@ -136,7 +138,7 @@ struct kpool *variant_create(struct rig *rig)
 	}
 	if (has(OVERGROWS) && !config.ordered && rig->strict)
 		config.max_threads++;
-	if (has(HAS_EXTRA_PLACE) && rig_places(rig))
+	if (has(HAS_EXTRA_PLACE) && rig_places(rig) && !rig_is_pinned(rig))
 		config.queue_capacity = rig_places(rig) - config.max_threads + 1;
 	/* Probes would wait in vain if the limits of their pool changed. */
 	if (has(UNFIXES_LIMITS) && config.freezable)
@@ -194,9 +196,10 @@ static bool break_tenant(struct rig *rig, struct slot *slot, int *result)
 	return true;
 }
 
-int variant_submit(struct rig *rig, struct job *job, bool force)
+int variant_submit(struct rig *rig, struct job *job, const struct call *call)
 {
 	struct kpool_task *task = &job->timer.task;
+	bool force = call->way == WAY_FORCE;
 	int result;
 
 	if (unlikely(selected)) {
@@ -208,12 +211,22 @@ int variant_submit(struct rig *rig, struct job *job, bool force)
 			return 0;
 		force |= has(OVERFILLS);
 	}
-	return force ? kpool_submit_force(rig->pool, task) : kpool_submit(rig->pool, task);
+	if (force)
+		return kpool_submit_force(rig->pool, task);
+	if (!call->names_cpu)
+		return kpool_submit(rig->pool, task);
+	hit(rig, PATH_FOR_CPU);
+	return kpool_submit_on(call->cpu, rig->pool, task);
 }
 
-int variant_schedule(struct rig *rig, struct job *job, ktime_t delay)
+int variant_schedule(struct rig *rig, struct job *job, const struct call *call)
 {
-	return kpool_schedule(rig->pool, &job->timer, has(HURRIES) ? 0 : delay);
+	ktime_t delay = has(HURRIES) ? 0 : call->delay;
+
+	if (!call->names_cpu || has(IGNORES_CPU))
+		return kpool_schedule(rig->pool, &job->timer, delay);
+	hit(rig, PATH_FOR_CPU);
+	return kpool_schedule_on(call->cpu, rig->pool, &job->timer, delay);
 }
 
 unsigned int variant_wait_state(unsigned int state)

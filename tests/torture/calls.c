@@ -6,6 +6,12 @@
 
 #define MOST_DELAY_NS	(2 * NSEC_PER_MSEC)
 
+/* Online or not. */
+int random_cpu(struct rnd_state *dice)
+{
+	return cpumask_nth(roll(dice, num_possible_cpus()), cpu_possible_mask);
+}
+
 /* A submit that runs once, of a form that suits the actor and its rig. */
 struct call call_random(struct actor *actor)
 {
@@ -14,6 +20,8 @@ struct call call_random(struct actor *actor)
 	unsigned int pick = roll(dice, actor->rig->strict ? 12 : 16);
 	struct call call = { .way = WAY_PLAIN };
 
+	call.names_cpu = roll(dice, 2);
+	call.cpu = random_cpu(dice);
 	if (pick >= 14) {
 		call.way = pick == 14 ? WAY_SCHEDULE : WAY_RESCHEDULE;
 		call.delay = roll(dice, 4) ? roll(dice, MOST_DELAY_NS) >> roll(dice, 8) : 0;
@@ -102,14 +110,14 @@ static int call_make(struct rig *rig, struct job *job, const struct call *call)
 	switch (call->way) {
 	case WAY_PLAIN:
 		return group ? kpool_group_submit(group, &timer->task) :
-			       variant_submit(rig, job, false);
+			       variant_submit(rig, job, call);
 	case WAY_WAIT:
 		return variant_submit_wait(rig, job, call);
 	case WAY_FORCE:
-		return variant_submit(rig, job, true);
+		return variant_submit(rig, job, call);
 	case WAY_SCHEDULE:
 		return group ? kpool_group_schedule(group, timer, call->delay) :
-			       variant_schedule(rig, job, call->delay);
+			       variant_schedule(rig, job, call);
 	case WAY_RESCHEDULE:
 		return kpool_reschedule(rig->pool, timer, call->delay);
 	case WAY_FIXED_RATE:

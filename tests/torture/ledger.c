@@ -45,7 +45,8 @@ void ledger_check_stats(struct rig *rig, struct kpool_stats *stats)
 	if (max3(stats->threads, stats->largest, stats->active) > rig->thread_bound)
 		fail(rig, CHECK_THREAD_BOUND, "%u threads, and at most %u so far", stats->threads,
 		     stats->largest);
-	if (rig->strict && stats->queued > (capacity == KPOOL_HANDOFF ? 0 : capacity))
+	if (rig->strict &&
+	    stats->queued > (capacity == KPOOL_HANDOFF ? 0 : capacity) * (u64)rig->copies)
 		fail(rig, CHECK_QUEUE_BOUND, "%lu tasks are queued", stats->queued);
 }
 

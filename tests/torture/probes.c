@@ -10,11 +10,12 @@
 #define SHORT_TIMEOUT	2	/* jiffies; a signal comes well before */
 
 /* Enough to fill any bounded pool, with some to meet signals, one to be refused and one to wait. */
-#define NR_PROBES	(MOST_THREADS + MOST_CAPACITY + NR_SIGNALS + 2)
+#define NR_PROBES(rig)	((rig)->copies * (MOST_THREADS + MOST_CAPACITY) + NR_SIGNALS + 2)
 
 struct probe_task {
 	struct slot slot;
 	struct probe *probe;		/* I */
+	int cpu;			/* K: that its submit named, or -1 */
 };
 
 /* All but the atomics and completions belong to the rig's thread. */
@@ -27,7 +28,7 @@ struct probe {
 	atomic_t started;
 	struct work_struct sleeper;
 	unsigned int used;
-	struct probe_task tasks[NR_PROBES];
+	struct probe_task tasks[];
 };
 
 static void probe_run(struct kpool_task *task)
@@ -38,6 +39,8 @@ static void probe_run(struct kpool_task *task)
 	hit(probe->rig, PATH_RAN);
 	if (current != probe->thread) {
 		setters_check(probe->rig, probe->epoch);
+		if (self->cpu >= 0)
+			setters_check_pinned(probe->rig, probe->epoch, self->cpu);
 		atomic_inc(&probe->started);
 		wait_for_completion(&probe->gate);
 	}
@@ -46,6 +49,7 @@ static void probe_run(struct kpool_task *task)
 
 static int probe_submit(struct probe *probe, unsigned int index, struct call call)
 {
+	probe->tasks[index].cpu = call.names_cpu ? call.cpu : -1;
 	return call_submit(probe->rig, NULL, &probe->tasks[index].slot.job, &call);
 }
 
@@ -56,13 +60,15 @@ static int probe_submit_next(struct probe *probe)
 
 static void probe_sleep(struct work_struct *work)
 {
-	probe_submit(container_of(work, struct probe, sleeper), NR_PROBES - 1,
+	struct probe *probe = container_of(work, struct probe, sleeper);
+
+	probe_submit(probe, NR_PROBES(probe->rig) - 1,
 		     (struct call){ .way = WAY_WAIT, .timeout = MAX_SCHEDULE_TIMEOUT });
 }
 
 static struct probe *probe_begin(struct rig *rig)
 {
-	struct probe *probe = kvzalloc(sizeof(*probe), GFP_KERNEL);
+	struct probe *probe = kvzalloc(struct_size(probe, tasks, NR_PROBES(rig)), GFP_KERNEL);
 	struct probe_task *task;
 
 	if (!probe)
@@ -73,7 +79,7 @@ static struct probe *probe_begin(struct rig *rig)
 	kpool_group_init(&probe->group, rig->pool);
 	init_completion(&probe->gate);
 	INIT_WORK(&probe->sleeper, probe_sleep);
-	for (task = probe->tasks; task < probe->tasks + NR_PROBES; task++) {
+	for (task = probe->tasks; task < probe->tasks + NR_PROBES(rig); task++) {
 		task->probe = probe;
 		task->slot.job.kind = JOB_PROBE;
 		kpool_timer_init(&task->slot.job.timer, probe_run);
@@ -85,7 +91,7 @@ static bool probe_is_over(struct probe *probe)
 {
 	unsigned int i;
 
-	for (i = 0; i < NR_PROBES; i++)
+	for (i = 0; i < NR_PROBES(probe->rig); i++)
 		if (atomic_read(&probe->tasks[i].slot.balance))
 			return false;
 	return true;
@@ -120,6 +126,11 @@ void probe_lone_tasks(struct rig *rig)
 	for (i = 0; i < NR_LONE_TASKS; i++) {
 		us = roll(&rig->dice, jiffies_to_usecs(3)) >> roll(&rig->dice, 4);
 		usleep_range(us, us + 1);
+		if (!rig->strict) {
+			call.names_cpu = roll(&rig->dice, 2);
+			call.cpu = random_cpu(&rig->dice);
+			call.way = call.names_cpu ? WAY_SCHEDULE : WAY_FORCE;
+		}
 		probe_submit(probe, i, call);
 		hit(rig, PATH_LONE_PROBE);
 		if (!eventually(probe_is_over(probe))) {
@@ -155,15 +166,41 @@ static unsigned int count_pending(struct probe *probe)
 	return count;
 }
 
+/* A pinned pool gets @places tasks for each CPU, and any other gets them from wherever. */
+static void probe_submit_all(struct probe *probe, unsigned int places)
+{
+	struct call call = { .way = WAY_PLAIN };
+	struct rig *rig = probe->rig;
+	unsigned int i;
+	int first;
+
+	migrate_disable();
+	first = smp_processor_id();
+	probe_submit(probe, probe->used++, (struct call){ .group = &probe->group });
+	migrate_enable();
+
+	call.names_cpu = roll(&rig->dice, 2) || rig_is_pinned(rig);
+	if (rig_is_pinned(rig)) {
+		for_each_possible_cpu(call.cpu)
+			for (i = call.cpu == first; i < places; i++)
+				probe_submit(probe, probe->used++, call);
+		return;
+	}
+	while (probe->used < places) {
+		call.cpu = random_cpu(&rig->dice);
+		probe_submit(probe, probe->used++, call);
+	}
+}
+
 /* Returns true if the pool took exactly its threads and capacity, and started every thread. */
 static bool probe_fill(struct probe *probe, unsigned int threads, unsigned int capacity)
 {
 	struct rig *rig = probe->rig;
 	u64 rejected = rejections(rig);
 
-	probe_submit(probe, probe->used++, (struct call){ .group = &probe->group });
-	while (probe->used < threads + capacity)
-		probe_submit_next(probe);
+	probe_submit_all(probe, threads + capacity);
+	threads *= rig->copies;
+	capacity *= rig->copies;
 	if (!eventually(atomic_read(&probe->started) >= threads)) {
 		fail(rig, CHECK_PROGRESS, "%d of %u blocking tasks started",
 		     atomic_read(&probe->started), threads);
@@ -225,15 +262,17 @@ static void probe_signal(struct probe *probe)
 	hit(rig, PATH_SIGNAL_PROBE);
 }
 
-/* By a cancel, a larger queue or the end of the tasks. */
+/* By a cancel, a larger queue or the end of the tasks. A pinned pool needs it on every CPU. */
 static void probe_make_room(struct probe *probe, struct kpool_limits *limits)
 {
 	unsigned int how = roll(&probe->rig->dice, 3), i;
 	struct rig *rig = probe->rig;
+	bool made = false;
 
-	for (i = 0; how == 0 && i < probe->used; i++)
-		if (call_cancel(rig, &probe->tasks[i].slot.job, false) & KPOOL_REMOVED)
-			return;
+	for (i = 0; how == 0 && i < probe->used && (!made || rig_is_pinned(rig)); i++)
+		made |= call_cancel(rig, &probe->tasks[i].slot.job, false) & KPOOL_REMOVED;
+	if (made)
+		return;
 	if (how == 1 && !rig->strict && limits->queue_capacity != MOST_CAPACITY) {
 		limits->queue_capacity = MOST_CAPACITY;
 		if (kpool_set_limits(rig->pool, limits))
@@ -246,14 +285,15 @@ static void probe_make_room(struct probe *probe, struct kpool_limits *limits)
 static void probe_refusal(struct probe *probe, struct kpool_limits *limits)
 {
 	struct rig *rig = probe->rig;
+	unsigned int threads = rig->copies * limits->max_threads;
 	int rooms = atomic_read(&rig->rooms);
 	u64 rejected = rejections(rig);
 	int err = probe_submit_next(probe);
 
 	if (rejections(rig) != rejected + 1)
 		fail(rig, CHECK_QUEUE_BOUND, "a full pool took one more task");
-	if (atomic_read(&probe->started) > limits->max_threads)
-		fail(rig, CHECK_THREAD_BOUND, "more than %u tasks started", limits->max_threads);
+	if (atomic_read(&probe->started) > threads)
+		fail(rig, CHECK_THREAD_BOUND, "more than %u tasks started", threads);
 	if (err != -EAGAIN || !rig->config.on_room)
 		return;
 

@@ -29,6 +29,17 @@ void rig_random_limits(struct rig *rig, struct rnd_state *dice, struct kpool_lim
 	limits->core_timeout = roll(dice, 2);
 }
 
+static enum kpool_sharding random_sharding(struct rnd_state *dice)
+{
+	/* Mostly by CPU, which gives a small machine the most shards. */
+	static const enum kpool_sharding kinds[] = {
+		KPOOL_SHARD_NODE, KPOOL_SHARD_CLUSTER, KPOOL_SHARD_CPU, KPOOL_SHARD_CPU,
+		KPOOL_SHARD_CPU, KPOOL_SHARD_CPU, KPOOL_SHARD_PINNED, KPOOL_SHARD_PINNED,
+	};
+
+	return roll(dice, 3) ? kinds[roll(dice, ARRAY_SIZE(kinds))] : KPOOL_SHARD_NONE;
+}
+
 static void rig_configure(struct rig *rig, unsigned int lane)
 {
 	struct kpool_config *config = &rig->config;
@@ -42,8 +53,11 @@ static void rig_configure(struct rig *rig, unsigned int lane)
 		rig->flaky = !roll(dice, 4);
 	}
 	config->ordered = !roll(dice, 5);
+	config->sharding = config->ordered ? KPOOL_SHARD_NONE : random_sharding(dice);
+	rig->copies = rig_is_pinned(rig) ? num_possible_cpus() : 1;
 	rig_random_limits(rig, dice, &limits);
 	rig->thread_bound = rig->strict || config->ordered ? limits.max_threads : MOST_THREADS;
+	rig->thread_bound *= rig->copies;
 
 	config->core_threads = rig->brief ? limits.max_threads : limits.core_threads;
 	config->max_threads = limits.max_threads;
@@ -102,6 +116,8 @@ static bool rig_create(struct rig *rig)
 	hit(rig, PATH_POOL);
 	if (rig->config.ordered)
 		hit(rig, PATH_ORDERED);
+	if (rig->config.sharding)
+		hit(rig, rig_is_pinned(rig) ? PATH_PINNED : PATH_SHARDED);
 	kpool_group_init(&rig->group, pool);
 	return true;
 }

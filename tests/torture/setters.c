@@ -179,7 +179,7 @@ static void set_cpus(const struct setting *setting)
 	unsigned int first = roll(setting->dice, nr_cpu_ids), last = first, cpu;
 	struct settings *settings = &setting->rig->settings;
 	unsigned int epoch = hotplug_epoch();
-	bool online, held;
+	bool pinned = rig_is_pinned(setting->rig), online, held;
 	int err;
 
 	if (roll(setting->dice, 2)) {
@@ -193,7 +193,7 @@ static void set_cpus(const struct setting *setting)
 	/* A stale answer is excused below, by the epoch. */
 	online = data_race(cpumask_intersects(&settings->wanted, cpu_online_mask));
 
-	if (online || !roll(setting->dice, 16)) {
+	if ((online && !pinned) || !roll(setting->dice, 16)) {
 		held = hold_cpus(setting);
 		if (setting->by_sysfs)
 			err = write_file(setting->rig, "cpulist", "%u-%u", first, last);
@@ -203,8 +203,11 @@ static void set_cpus(const struct setting *setting)
 			cpus_read_unlock();
 		if (!err)
 			cpumask_copy(&settings->cpus, &settings->wanted);
+		if (pinned && !err)
+			fail(setting->rig, CHECK_SETTING, "a pinned pool took a mask");
 		judge(setting, "CPUs", err,
-		      err == -EINVAL && (!online || !epoch || epoch != hotplug_epoch()));
+		      pinned ? err == (setting->by_sysfs ? -EPERM : -EINVAL) :
+			       err == -EINVAL && (!online || !epoch || epoch != hotplug_epoch()));
 		hit(setting->rig, PATH_PLACED);
 	}
 	mutex_unlock(&settings->cpus_mutex);
@@ -347,16 +350,20 @@ void setters_after_create(struct rig *rig)
 	WRITE_ONCE(rig->settings.creating, false);
 }
 
-static bool is_placed(const struct cpumask *cpus)
+/* A shard's workers have only its part of @cpus. */
+static bool is_placed(const struct cpumask *cpus, bool sharded)
 {
 	unsigned int cpu;
 
 	/* Also true of a pool that was never given a mask. */
 	if (!cpumask_intersects(cpus, cpu_online_mask))
 		return true;
-	for_each_online_cpu(cpu)
-		if (cpumask_test_cpu(cpu, cpus) != cpumask_test_cpu(cpu, &current->cpus_mask))
+	for_each_online_cpu(cpu) {
+		bool allowed = cpumask_test_cpu(cpu, &current->cpus_mask);
+
+		if (allowed != cpumask_test_cpu(cpu, cpus) && (allowed || !sharded))
 			return false;
+	}
 	return true;
 }
 
@@ -373,9 +380,24 @@ void setters_check(struct rig *rig, unsigned int epoch)
 	if (!cpus_read_trylock())
 		return;
 	/* kpool may be writing the same mask again. */
-	if (epoch == hotplugs && !data_race(is_placed(&settings->cpus)))
+	if (epoch == hotplugs && !data_race(is_placed(&settings->cpus, rig->config.sharding)))
 		fail(rig, CHECK_SETTING, "a task may use CPUs %*pbl, not %*pbl",
 		     cpumask_pr_args(&current->cpus_mask), cpumask_pr_args(&settings->cpus));
 	cpus_read_unlock();
 	hit(rig, PATH_PLACEMENT_SEEN);
+}
+
+/* The same, for one that was submitted for @cpu. */
+void setters_check_pinned(struct rig *rig, unsigned int epoch, int cpu)
+{
+	if (!rig_is_pinned(rig) || !cpus_read_trylock())
+		return;
+	if (epoch == hotplugs && cpu_online(cpu)) {
+		/* As above. */
+		if (!data_race(cpumask_equal(&current->cpus_mask, cpumask_of(cpu))))
+			fail(rig, CHECK_SETTING, "a task for CPU %d may use CPUs %*pbl", cpu,
+			     cpumask_pr_args(&current->cpus_mask));
+		hit(rig, PATH_PINNING_SEEN);
+	}
+	cpus_read_unlock();
 }

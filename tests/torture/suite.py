@@ -15,6 +15,7 @@ def run(target: Target) -> list[Case]:
     self_check = target.full and target.kernel.name == "stock-6.12"
     guest = target.guest("torture")
     guest.modules = ["tests/torture"]
+    guest.numa = 1 if guest.cpus % 2 else 2
     guest.env |= {"SEEDS": "2" if target.full else "1", "DURATION": "8" if target.full else "3",
                   "SELF_CHECK": "y" if self_check else "n"}
     result = guests.run(guest, SCRIPT.read_text(), timeout=900)

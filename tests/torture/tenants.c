@@ -30,7 +30,7 @@ unsigned int rig_places(const struct rig *rig)
 
 	if (!rig->strict || capacity == KPOOL_UNBOUNDED)
 		return 0;
-	return rig->config.max_threads + (capacity == KPOOL_HANDOFF ? 0 : capacity);
+	return rig->copies * (rig->config.max_threads + (capacity == KPOOL_HANDOFF ? 0 : capacity));
 }
 
 static void census_begin(struct rig *rig)

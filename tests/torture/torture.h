@@ -43,7 +43,7 @@
 #define NR_CHURNED	6
 #define NR_ROAMERS	4
 #define NR_LINKS	2
-#define NR_TENANTS	64U	/* more than any pool has places, and a bit of a u64 each */
+#define NR_TENANTS	64U	/* more than any one limit allows, and a bit of a u64 each */
 
 /* In place of a state: the call that takes none. */
 #define PLAIN_WAIT	0
@@ -195,6 +195,7 @@ struct rig {
 	bool brief;			/* I: it gets no task; setters race its creation */
 	bool alone;			/* I: torture.sh keeps away */
 	bool flaky;			/* I: workers fail to start */
+	unsigned int copies;		/* I: of its limits; a pinned pool has one for each CPU */
 	unsigned int thread_bound;	/* I */
 	struct rnd_state dice;		/* the rig's thread's */
 	struct signaller signaller;	/* the rig's thread's */
@@ -234,6 +235,8 @@ struct call {
 	long timeout;
 	unsigned int state;	/* of the wait */
 	bool inside;		/* from a task or a callback, which never waits */
+	bool names_cpu;		/* ignored by the forms that take none */
+	int cpu;
 	ktime_t delay;
 	ktime_t period;
 };
@@ -257,6 +260,11 @@ static inline struct slot *slot_of(struct kpool_task *task)
 static inline bool actor_may_sleep(const struct actor *actor)
 {
 	return actor->context == PATH_THREAD;
+}
+
+static inline bool rig_is_pinned(const struct rig *rig)
+{
+	return rig->config.sharding == KPOOL_SHARD_PINNED;
 }
 
 /* Actors are a workqueue's threads, and no other caller lets a task run in it. */
@@ -299,6 +307,7 @@ void actors_start(struct rig *rig);
 void actors_stop(struct rig *rig);
 
 /* calls.c */
+int random_cpu(struct rnd_state *dice);
 struct call call_random(struct actor *actor);
 struct before call_begin(struct rig *rig);
 void call_judge(struct rig *rig, struct actor *actor, enum job_kind kind, const struct call *call,
@@ -386,6 +395,7 @@ void setters_renew(struct rig *rig, struct kpool *pool);
 void setters_race_hotplug(struct actor *actor);
 void setters_from_task(struct rig *rig);
 void setters_check(struct rig *rig, unsigned int epoch);
+void setters_check_pinned(struct rig *rig, unsigned int epoch, int cpu);
 void act_set(struct actor *actor);
 
 /* probes.c */
@@ -403,8 +413,8 @@ extern const struct variant variants[];
 extern const unsigned int nr_variants;
 void variant_select(const struct variant *variant);
 struct kpool *variant_create(struct rig *rig);
-int variant_submit(struct rig *rig, struct job *job, bool force);
-int variant_schedule(struct rig *rig, struct job *job, ktime_t delay);
+int variant_submit(struct rig *rig, struct job *job, const struct call *call);
+int variant_schedule(struct rig *rig, struct job *job, const struct call *call);
 int variant_submit_wait(struct rig *rig, struct job *job, const struct call *call);
 unsigned int variant_wait_state(unsigned int state);
 void variant_after_wait(void);
