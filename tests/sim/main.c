@@ -12,11 +12,11 @@
 
 static const char usage[] =
 	"usage: sim [--seed FIRST] [--seeds COUNT] [--duration SECONDS] [--cpus 1..64]\n"
-	"           [--steps-from STEP]\n";
+	"           [--steps-from STEP] [--scaling 1]\n";
 
 static struct {
 	const char *program;
-	u64 seed, seeds, duration, cpus, steps_from;
+	u64 seed, seeds, duration, cpus, steps_from, scaling;
 } options = { .seed = 1, .steps_from = U64_MAX };
 
 /* Not memcpy(): ASan would object to the red zones between the variables. */
@@ -44,7 +44,7 @@ static __noreturn void replay(void)
 static void report(const char *cause)
 {
 	sim.paused++;
-	if (options.steps_from == U64_MAX && sim.step)
+	if (options.steps_from == U64_MAX && sim.step && !options.scaling)
 		replay();
 	sim.resting = false;
 	printf("\nPools:\n");
@@ -98,10 +98,10 @@ static void parse(int argc, char **argv)
 	static const struct option names[] = {
 		{ "seed", required_argument }, { "seeds", required_argument },
 		{ "duration", required_argument }, { "cpus", required_argument },
-		{ "steps-from", required_argument }, {}
+		{ "steps-from", required_argument }, { "scaling", required_argument }, {}
 	};
 	u64 *values[] = { &options.seed, &options.seeds, &options.duration, &options.cpus,
-			  &options.steps_from };
+			  &options.steps_from, &options.scaling };
 	int found, index;
 
 	options.program = argv[0];
@@ -128,9 +128,22 @@ static double seconds(double *cpu)
 	return now * tick;
 }
 
+static void print_scaling(const void *pristine, size_t size)
+{
+	printf("%-8s %4s %6s %7s %8s %8s %12s\n", "SHARDING", "CPUS", "SHARDS", "TASKS", "PASSED",
+	       "HELPED", "BUSIEST_LOCK");
+	for (int kind = SIM_SCALING_PLAIN; kind <= SIM_SCALING_SHARDED; kind++) {
+		for (unsigned int cpus = 2; cpus <= SIM_MAX_CPUS; cpus *= 2) {
+			copy_raw(__data_start, pristine, size);
+			sim.scaling = kind;
+			sim_run(options.seed, cpus);
+		}
+	}
+}
+
 int main(int argc, char **argv)
 {
-	u64 seeds = 0, tasks = 0, runs = 0, steps = 0, fingerprint = 0;
+	u64 seeds = 0, tasks = 0, sharded = 0, runs = 0, steps = 0, fingerprint = 0;
 	double cpu, start = seconds(&cpu);
 	size_t size = _end - __data_start;
 	void *pristine = malloc(size);
@@ -141,12 +154,17 @@ int main(int argc, char **argv)
 	sim_heap_init();
 	sim_map(SIM_CELLS, NR_CELLS * CELL_SIZE);
 	copy_raw(pristine, __data_start, size);
+	if (options.scaling) {
+		print_scaling(pristine, size);
+		return 0;
+	}
 
 	do {
 		/* Each seed starts as if it were the first. */
 		copy_raw(__data_start, pristine, size);
 		sim_run(options.seed + seeds, options.cpus);
 		tasks += world.nr_tickets;
+		sharded += world.nr_sharded;
 		runs += world.nr_runs;
 		steps += sim.step;
 		most_work = max(most_work, sim.most_work);
@@ -155,8 +173,8 @@ int main(int argc, char **argv)
 		 (!options.duration || seconds(&cpu) - start < options.duration));
 
 	seconds(&cpu);
-	printf("Seeds %llu to %llu pass: %llu tasks, of which %llu ran, in %llu steps\n",
-	       options.seed, options.seed + seeds - 1, tasks, runs, steps);
+	printf("Seeds %llu to %llu pass: %llu tasks (%llu in sharded pools, %llu ran) in %llu steps\n",
+	       options.seed, options.seed + seeds - 1, tasks, sharded, runs, steps);
 	printf("CPU time %.1f s, most work in one hold of a lock %u, fingerprint %016llx\n",
 	       cpu, most_work, fingerprint);
 	return 0;

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-.PHONY: sim sim-faults
+.PHONY: sim sim-faults sim-scaling
 
 # With nothing given, ten seconds. SEED alone is that one seed.
 SIM_OPTIONS = $(addprefix --seed=,$(SEED)) $(addprefix --seeds=,$(SEEDS)) \
@@ -14,3 +14,8 @@ sim: ## Run src/ in the simulator (SEED=, SEEDS=, DURATION=, CPUS=, STEPS=)
 sim-faults: ## Plant faults in a copy of src/, and see the simulator catch each (FAULT=)
 	@$(NEED) gcc libc6-dev:/usr/include/stdio.h python3
 	@python3 tests/sim/plant.py $(FAULT)
+
+sim-scaling: ## Count what CPUs share in the simulator, from 2 to 64 of them (SEED=)
+	@$(NEED) gcc libc6-dev:/usr/include/stdio.h
+	@$(MAKE) -s -j$$(nproc) -f tests/sim/Makefile
+	@build/sim/sim --scaling=1 $(addprefix --seed=,$(SEED))

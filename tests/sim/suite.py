@@ -9,6 +9,7 @@ from harness.suites import Target
 
 # The first seed, how many, and the CPUs if the seed is not to choose.
 RUNS = [(1, 250, 0), (1001, 30, 1), (2001, 30, 64)]
+FLAT = 1.2  # the busiest of more locks is a little busier by chance
 
 
 def _passes(program: simulator.Program, first: int, seeds: int, cpus: int) -> Case:
@@ -28,6 +29,18 @@ def _replays(program: simulator.Program) -> Case:
                 "".join(result.output for result in (together, *alone)))
 
 
+def _scales(program: simulator.Program) -> Case:
+    """The plain pool shows that the count would see a shared lock."""
+    result = program.run("--scaling=1")
+    rows = [line.split() for line in result.output.splitlines()]
+    plain, sharded = ([int(row[-1]) for row in rows if row[:1] == [kind]]
+                      for kind in ("none", "cpu"))
+    flat = (result.passed and len(plain) == len(sharded) == 6
+            and max(sharded) <= FLAT * min(sharded) and plain[-1] > 16 * plain[0])
+    return Case("a sharded pool's busiest lock is no busier with 64 CPUs than with 2",
+                "passed" if flat else "failed", result.output)
+
+
 def run(target: Target) -> list[Case]:
     program = simulator.build()
-    return [*(_passes(program, *seeds) for seeds in RUNS), _replays(program)]
+    return [*(_passes(program, *seeds) for seeds in RUNS), _replays(program), _scales(program)]

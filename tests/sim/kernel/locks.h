@@ -18,7 +18,8 @@ struct mutex {
 #define DEFINE_RAW_SPINLOCK(name)	raw_spinlock_t name
 #define DEFINE_SPINLOCK(name)		spinlock_t name
 #define DEFINE_MUTEX(name)		struct mutex name
-#define raw_spin_lock_init(any)		((any)->lock = (struct sim_lock){})
+#define raw_spin_lock_init(any) \
+	((any)->lock = (struct sim_lock){ .class = __FILE__ ":" __stringify(__LINE__) })
 #define spin_lock_init			raw_spin_lock_init
 #define mutex_init			raw_spin_lock_init
 #define mutex_destroy(mutex)		sim_check(!(mutex)->lock.owner, "a held mutex is destroyed")

@@ -44,6 +44,9 @@ struct rcu_head {
 /* A lock of any kind, or anything else that threads line up for. */
 struct sim_lock {
 	struct task_struct *owner, *waiters;
+	const char *class;		/* of a raw lock, the line that initialised it */
+	unsigned long acquisitions;	/* while they are counted */
+	struct shard *shard;		/* the program's record of the shard that it locks */
 };
 
 struct task_struct {
@@ -62,6 +65,7 @@ struct task_struct {
 	/* The context */
 	int preempt_count, rcu_depth, softirq_depth, locks, raw_locks;
 	bool irqs_off, in_hardirq, in_softirq;
+	struct sim_lock *outer_lock;	/* the outermost raw lock that it holds, or last held */
 
 	/* The scheduler's */
 	void *stack_pointer;

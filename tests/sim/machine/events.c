@@ -103,6 +103,7 @@ static void fire(struct sim_event *event, enum sim_level level)
 	struct firing firing = { .event = event, .cpu = current->cpu };
 	struct task_struct *self = current;
 	struct actor *interrupted = self->actor;
+	struct sim_lock *outer_lock = self->outer_lock;
 	int preempt_count = self->preempt_count, raw_locks = self->raw_locks;
 
 	sim_event_cancel(event);
@@ -133,6 +134,7 @@ static void fire(struct sim_event *event, enum sim_level level)
 	}
 	self->actor = interrupted;
 	self->raw_locks = raw_locks;
+	self->outer_lock = outer_lock;
 	list_del(&firing.node);
 }
 

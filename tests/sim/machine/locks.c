@@ -11,6 +11,8 @@ static void acquire(struct sim_lock *lock)
 		sim_block(lock);
 	lock->owner = current;
 	current->locks++;
+	if (sim.counting && !sim.paused)
+		sim.most_acquisitions = max(sim.most_acquisitions, ++lock->acquisitions);
 }
 
 static void release(struct sim_lock *lock)
@@ -45,8 +47,14 @@ unsigned long sim_raw_lock(struct sim_lock *lock, bool irqs_off)
 {
 	unsigned long flags = spin(lock, irqs_off);
 
-	if (!current->raw_locks++)
+	if (current->raw_locks++) {
+		sim_check(lock->class != current->outer_lock->class,
+			  "two locks from %s are held together", lock->class);
+	} else {
 		sim_work = 0;
+		current->outer_lock = lock;
+		program_locked(lock);
+	}
 	return flags;
 }
 

@@ -44,6 +44,12 @@ struct sim_cpu {
 	struct task_struct *handlers[SIM_AT_ONCE];
 };
 
+/* The kind of pool to count, if that is what runs in place of a random program. */
+enum sim_scaling {
+	SIM_SCALING_PLAIN = 1,
+	SIM_SCALING_SHARDED,
+};
+
 struct sim_machine {
 	u64 seed, random;
 	u64 step, trace_from;
@@ -58,6 +64,9 @@ struct sim_machine {
 	u64 last_exit;			/* the step */
 	unsigned int nr_slots;
 	unsigned int most_work;		/* in one hold of a raw lock */
+	enum sim_scaling scaling;
+	bool counting;
+	unsigned long most_acquisitions;	/* of any one lock, while they are counted */
 	unsigned int nr_blocks;		/* from kmalloc(), and not freed */
 	unsigned int package_bits;	/* those of a CPU's number that tell its package */
 	unsigned int sibling_bits;	/* and those that tell it from its siblings */
@@ -169,6 +178,7 @@ void __ubsan_on_report(void);
 /* What the machine needs from the program. */
 int program_main(void *unused);
 void program_at_rest(ktime_t until);
+void program_locked(struct sim_lock *lock);
 void program_unlocked(void);
 void program_yields(void);
 void program_sleeps(void);

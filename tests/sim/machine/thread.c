@@ -160,6 +160,11 @@ int set_cpus_allowed_ptr(struct task_struct *thread, const struct cpumask *mask)
 	if (!cpumask_intersects(mask, &sim_online))
 		return -EINVAL;
 	sim_set_cpus(thread, mask->bits);
+	if (thread->cpu >= 0 && !cpumask_test_cpu(thread->cpu, mask) && sim_preemptible(thread)) {
+		sim_leave_cpu(thread);
+		if (thread == current)
+			sim_yield();
+	}
 	sim_step("migrate");
 	return 0;
 }

@@ -115,8 +115,12 @@ void on_room(struct kpool *kpool)
 void program_kpool_reject(const char *name, const void *task, kpool_fn_t fn, const char *policy)
 {
 	struct pool *pool = pool_named(name);
+	struct frame *call = me()->top;
 
 	pool->refusals++;
+	for (unsigned int i = 0; i < call->nr_offers; i++)
+		if ((const void *)call->offers[i].job->timer == task)
+			call->offers[i].refuser = locked_shard();
 	pool->drops_put_off |= sim_preempt_rt && me()->top->atomic && strstarts(policy, "discard");
 }
 
@@ -174,8 +178,8 @@ void program_kpool_worker_start(const char *name, int id)
 	me()->worker_of = pool;
 	list_add(&me()->node, &pool->workers);
 	pool->quiet_since = NEVER;
-	sim_check(++pool->nr_workers <= pool->most_threads, "%s has more workers than its maximum",
-		  name);
+	sim_check(++pool->nr_workers <= pool->most_threads * pool->scale,
+		  "%s has more workers than its maximum", name);
 }
 
 void program_kpool_worker_exit(const char *name, int id)

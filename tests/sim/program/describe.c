@@ -5,12 +5,14 @@
 #include "program.h"
 
 #define MAX_TICKETS	8
+#define MAX_SHARDS	8
 
 static void describe_ticket(const struct ticket *ticket)
 {
 	static const char *const stages[] = { "waiting", "taken", "begun", "ended" };
 
-	printf("    job %u is %s%s%s%s%s%s%s\n", ticket->job->id, stages[ticket->stage],
+	printf("    job %u of shard %ld is %s%s%s%s%s%s%s\n", ticket->job->id,
+	       ticket->shard - ticket->pool->shards, stages[ticket->stage],
 	       ticket->timed ? ", a timer" : "", ticket->period ? ", periodic" : "",
 	       ticket->moved ? ", moved" : "", ticket->forced ? ", forced" : "",
 	       ticket->resubmit ? ", a resubmit" : "", ticket->group ? ", in a group" : "");
@@ -30,8 +32,11 @@ static void describe_pool(const struct pool *pool)
 	       pool->stopping ? ", stopped" : pool->closing ? ", shut down" : "", pool->core.low,
 	       pool->core.high, pool->max.low, pool->max.high, pool->capacity.low,
 	       pool->capacity.high, pool->nr_open);
+	printf("    sharding %d, with %u shards\n", pool->config.sharding, pool->nr_shards);
 	printf("    last seen: threads %u, starting %u, active %u, promised %lu, queued %lu\n",
 	       stats->threads, stats->starting, stats->active, stats->promised, stats->queued);
+	for (unsigned int i = 0; pool->visible && i < min(pool->nr_shards, MAX_SHARDS); i++)
+		describe_shard(&pool->shards[i]);
 	list_for_each_entry(ticket, &pool->tickets, in_pool)
 		if (room && room--)
 			describe_ticket(ticket);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Stands in for sysfs.c and debugfs.c, and for root, who uses those files from
- * inside kpool_create() until far into kpool_destroy(). This is the one file of
- * the simulator that includes headers of src/.
+ * inside kpool_create() until far into kpool_destroy(). Only this file and
+ * shards.c include headers of src/.
  */
 #include "program.h"
 
@@ -28,6 +28,7 @@ int kpool_sysfs_add(struct kpool *kpool)
 	if (!pool->files)
 		return -ENOMEM;
 	pool->kpool = kpool;
+	find_shards(pool);
 	pool->visible = true;
 	return 0;
 }

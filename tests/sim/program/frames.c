@@ -159,6 +159,8 @@ void program_sleeps(void)
 		  "a call that waits for no task goes to sleep");
 	sim_check(current->__state & (TASK_NOLOAD | TASK_INTERRUPTIBLE) || task_is_running(current),
 		  "a wait adds to the load average");
+	if (call->kind == SUBMIT_WAIT)
+		call->offers->slept_in = locked_shard();
 	if (!call->slept_at || call->kind == FLUSH_TASK) {
 		call->slept_at = next_moment();
 		call->slept = sim_now;

@@ -34,17 +34,25 @@ void note_if_full(struct pool *pool)
 		pool->full_at = next_moment();
 }
 
+void note_if_shard_full(struct shard *shard)
+{
+	if (shard->was_full || may_be_full(shard))
+		shard->full_at = next_moment();
+}
+
 static void place(struct ticket *ticket)
 {
 	if (!ticket->pool->nr_placed)
 		ticket->pool->empty_at = next_moment();
 	ticket->pool->nr_placed += !ticket->placed;
+	ticket->shard->nr_placed += !ticket->placed;
 	ticket->placed = true;
 }
 
 void unplace(struct ticket *ticket)
 {
 	ticket->pool->nr_placed -= ticket->placed;
+	ticket->shard->nr_placed -= ticket->placed;
 	ticket->placed = false;
 }
 
@@ -59,6 +67,9 @@ static void close_ticket(struct ticket *ticket)
 	list_del(&ticket->in_pool);
 	list_del(&ticket->in_job);
 	pool->nr_open--;
+	/* The others hear of its room only at the end of this hold. */
+	ticket->shard->was_full |= may_be_full(ticket->shard);
+	ticket->shard->nr_open--;
 	pool->outcomes[ticket->outcome]++;
 	pool->quiet_since = NEVER;
 	pool->longest_wait = max(pool->longest_wait, sim_now - ticket->since);
@@ -100,7 +111,8 @@ static bool jumps_the_queue(const struct ticket *ticket)
 	list_for_each_entry(earlier, &ticket->pool->tickets, in_pool) {
 		if (earlier == ticket)
 			break;
-		if (earlier->stage == WAITING && goes_first(earlier, ticket))
+		if (earlier->stage == WAITING && earlier->shard == ticket->shard &&
+		    goes_first(earlier, ticket))
 			return true;
 	}
 	return false;
@@ -177,9 +189,12 @@ static struct ticket *open_ticket(struct pool *pool, struct job *job)
 {
 	struct ticket *ticket = sim_alloc(sizeof(*ticket));
 
-	sim_note("%s accepts job %u", pool->name, job->id);
+	sim_note("%s accepts job %u in shard %ld", pool->name, job->id,
+		 locked_shard() - pool->shards);
 	ticket->job = job;
 	ticket->pool = pool;
+	ticket->shard = locked_shard();
+	ticket->shard->nr_open++;
 	ticket->accepted_at = next_moment();
 	ticket->since = sim_now;
 	ticket->resubmit = outcome_under_way(job, pool);
@@ -192,6 +207,7 @@ static struct ticket *open_ticket(struct pool *pool, struct job *job)
 	pool->submitted++;
 	pool->quiet_since = NEVER;
 	world.nr_tickets++;
+	world.nr_sharded += pool->nr_shards > 1;
 	return ticket;
 }
 
@@ -268,16 +284,34 @@ static void check_may_accept(const struct pool *pool, const struct offer *offer)
 /* Only a waiter that can have had no other answer counts. */
 static bool passes_a_waiter(const struct pool *pool, const struct offer *offer)
 {
+	bool own = me()->top && me()->top->offers == offer;
+	/* The courier takes a waiter to other shards, and its turn counts in its own. */
+	struct shard *line = own || list_empty(&offer->node) || pool->nr_shards == 1 ?
+			     locked_shard() : offer->slept_in;
 	struct frame *call;
 
 	if (!pool->nr_waiters || pool->closing)
 		return false;
+	/* Its twin may be the one that is admitted, from another shard's line. */
+	if (!own && pool->nr_shards > 1 && !list_is_singular(&offer->job->offers))
+		return false;
 	list_for_each_entry(call, &world.calls, node)
 		if (call->kind == SUBMIT_WAIT && call->pool == pool && is_asleep(call) &&
+		    call->offers->slept_in == line &&
 		    call->slept_at < offer->began_at && !call->offers->ticket && !call->group &&
 		    call->job->nr_offers == 1 && !call->job->cancelled_at && !call->job->cancellers)
 			return true;
 	return false;
+}
+
+/* Each shard answers for its own share, and across.c checks that the shares add up. */
+static bool is_over_bound(const struct shard *shard)
+{
+	const struct pool *pool = shard->pool;
+
+	if (pool->nr_shards > 1)
+		return shard->nr_placed > most_places(shard);
+	return pool->nr_placed > pool->max.high + pool->capacity.high;
 }
 
 static void count_against_bound(struct ticket *ticket, const struct offer *offer)
@@ -295,10 +329,27 @@ static void count_against_bound(struct ticket *ticket, const struct offer *offer
 	place(ticket);
 	if (ticket->forced || world.freezing)
 		return;
-	if (pool->nr_placed > pool->max.high + pool->capacity.high)
+	if (is_over_bound(ticket->shard))
 		me()->objection = "a pool holds more than max_threads + queue_capacity tasks";
 	else if (passes_a_waiter(pool, offer))
 		me()->objection = "a submit passes one that has been waiting for room";
+}
+
+/* Only its own outcome can keep a pinned task from the CPU that it is meant for. */
+static void check_shard(const struct ticket *ticket, const struct offer *offer)
+{
+	const struct pool *pool = ticket->pool;
+
+	if (ticket->resubmit)
+		sim_check(outcome_under_way(ticket->job, pool)->shard == ticket->shard,
+			  "job %u is accepted by one shard while it is in another", ticket->job->id);
+	else if (is_pinned(pool) && offer->cpu >= 0 && pool->cpus.value & BIT_ULL(offer->cpu) &&
+		 (list_empty(&offer->node) || list_is_singular(&ticket->job->offers)) &&
+		 (offer->names_cpu || (!world.online.setters &&
+				       world.online.changed_at < offer->began_at)))
+		sim_check(ticket->shard->cpus & BIT_ULL(offer->cpu),
+			  "job %u is for CPU %d, and goes to another's shard", ticket->job->id,
+			  offer->cpu);
 }
 
 void program_kpool_submit(const char *name, const void *task, kpool_fn_t fn)
@@ -329,6 +380,7 @@ void program_kpool_submit(const char *name, const void *task, kpool_fn_t fn)
 	if (job->movers)
 		lose_track_of_time(ticket);
 	count_against_bound(ticket, offer);
+	check_shard(ticket, offer);
 
 	/* From here on the task may be freed, though its submit has yet to return. */
 	if (list_empty(&job->offers) || (!job->shared && list_is_singular(&job->offers))) {
@@ -379,10 +431,30 @@ void program_kpool_outcome(const char *name, const void *task, kpool_fn_t fn, un
 	close_ticket(ticket);
 }
 
+void program_locked(struct sim_lock *lock)
+{
+	struct frame *call = current->actor ? current->actor->top : NULL;
+
+	if (lock->shard)
+		lock->shard->was_full = may_be_full(lock->shard);
+	if (!lock->shard || !call || call->kind != SUBMIT)
+		return;
+	if (call->last_shard && call->last_shard != lock->shard && !call->strayed) {
+		call->strayed = true;
+		call->pool->strays++;
+	}
+	call->last_shard = lock->shard;
+}
+
 void program_unlocked(void)
 {
 	struct actor *actor = current->actor;
+	struct shard *shard = locked_shard();
 
+	if (shard && shard->was_full) {
+		note_if_shard_full(shard);
+		shard->was_full = false;
+	}
 	if (actor && actor->objection)
 		sim_fail("%s", actor->objection);
 }

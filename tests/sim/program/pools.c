@@ -34,6 +34,9 @@ static void choose_config(struct kpool_config *config)
 	struct kpool_limits limits;
 
 	config->ordered = sim_one_in(8);
+	if (!config->ordered && !sim_one_in(world.style.plain_odds))
+		config->sharding = sim_pick(KPOOL_SHARD_NODE, KPOOL_SHARD_CLUSTER, KPOOL_SHARD_CPU,
+					    KPOOL_SHARD_CPU, KPOOL_SHARD_PINNED);
 	limits = pick_limits(config);
 	config->core_threads = limits.core_threads;
 	config->max_threads = limits.max_threads;
@@ -58,7 +61,8 @@ static void choose_config(struct kpool_config *config)
 	choose_callbacks(config);
 }
 
-static struct pool *new_pool(unsigned int place, struct cpumask *cpus)
+static struct pool *new_pool(unsigned int place, struct cpumask *cpus,
+			     void (*adjust)(struct kpool_config *config))
 {
 	struct pool *pool = sim_alloc(sizeof(*pool));
 	struct kpool_config *config = &pool->config;
@@ -70,9 +74,17 @@ static struct pool *new_pool(unsigned int place, struct cpumask *cpus)
 	INIT_LIST_HEAD(&pool->tickets);
 	INIT_LIST_HEAD(&pool->workers);
 	choose_config(config);
-	config->data = pool;
 	cpus->bits = (sim_random() & sim_possible.bits) | 1;
 	config->cpumask = sim_one_in(4) ? cpus : NULL;
+	/* Each of its CPUs may have all of its threads, and the machine has only so many. */
+	if (is_pinned(pool) && nr_cpu_ids > 4) {
+		cpus->bits &= 0xf | BIT_ULL(nr_cpu_ids - 1);
+		config->cpumask = cpus;
+	}
+	if (adjust)
+		adjust(config);
+	config->data = pool;
+	pool->scale = 1;
 
 	capacity = capacity_of(config->queue_capacity);
 	pool->core = (struct range){ config->core_threads, config->core_threads };
@@ -85,6 +97,8 @@ static struct pool *new_pool(unsigned int place, struct cpumask *cpus)
 	pool->nice = (struct setting){ .value = config->nice, .known = true };
 	pool->cpus = (struct setting){ .value = (config->cpumask ?: &sim_housekeeping)->bits,
 				       .known = true };
+	if (is_pinned(pool) && !config->cpumask)
+		pool->cpus.value = sim_possible.bits;
 	return pool;
 }
 
@@ -104,7 +118,7 @@ static void check_gone(struct pool *pool)
 }
 
 /* Returns NULL if trouble has kept it from being created. It is not open yet. */
-struct pool *create_pool(unsigned int place, bool freezable)
+struct pool *create_pool(unsigned int place, void (*adjust)(struct kpool_config *config))
 {
 	struct frame call = { .kind = CREATE };
 	struct kpool_config *config;
@@ -114,9 +128,8 @@ struct pool *create_pool(unsigned int place, bool freezable)
 
 	if (world.nr_pools == MAX_POOLS)
 		return NULL;
-	pool = new_pool(place, &cpus);
+	pool = new_pool(place, &cpus, adjust);
 	config = &pool->config;
-	config->freezable |= freezable;
 	sim_note("%s has core %u, max %u, capacity %d, growth %d, policy %d%s%s", pool->name,
 		 config->core_threads, config->max_threads, config->queue_capacity, config->growth,
 		 config->reject, config->ordered ? ", order" : "",
@@ -201,7 +214,7 @@ void op_replace_pool(void)
 		world.places[place] = NULL;
 		destroy_pool(old);
 	}
-	pool = create_pool(place, false);
+	pool = create_pool(place, NULL);
 	if (!pool)
 		return;
 	pool->open = true;

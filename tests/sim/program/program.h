@@ -3,7 +3,7 @@
  * A random program that uses kpool, and its ledger of what it is owed.
  *
  * Threads switch only at steps, so the ledger needs no lock. It orders what it
- * sees by "moments", which count its own entries. It reads no private field.
+ * sees by "moments", which count its own entries. Only shards.c reads private fields.
  */
 #ifndef SIM_PROGRAM_H
 #define SIM_PROGRAM_H
@@ -37,6 +37,8 @@ struct job {
 	enum role role;
 	int priority;			/* -1 once it has been changed */
 	ktime_t nap;			/* how long each run sleeps */
+	struct gate *gate;		/* where its run waits */
+	struct window *window;		/* that it belongs to */
 	bool shared;			/* if not, it is freed as soon as that is allowed */
 	unsigned int users;		/* calls and outcomes that keep it alive */
 	unsigned int runs, nr_offers;	/* so far */
@@ -46,6 +48,17 @@ struct job {
 	struct pool *last_pool;
 	unsigned int cancellers, movers;
 	u64 accepted_at, left_at, closed_at, cancelled_at, moved_at;
+};
+
+struct gate {
+	unsigned int arrived;
+	bool open;
+};
+
+/* Tasks that a producer waits for. */
+struct window {
+	struct task_struct *producer;
+	unsigned int left;
 };
 
 enum stage {
@@ -71,6 +84,7 @@ struct ticket {
 	struct job *job;
 	struct pool *pool;
 	struct group *group;
+	struct shard *shard;
 	enum stage stage;
 	enum outcome outcome;
 	struct actor *taker;
@@ -94,6 +108,9 @@ struct offer {
 	struct job *job;
 	struct pool *pool;
 	struct group *group;
+	struct shard *slept_in, *refuser;
+	int cpu;			/* that it is made on or for, or -1 if that is unsure */
+	bool names_cpu;
 	bool forced, timed, fixed_rate, holds_job;
 	ktime_t delay, period;
 	ktime_t since;
@@ -124,6 +141,16 @@ struct setting {
 	u64 set_after;			/* when the last that succeeded began */
 };
 
+struct shard {
+	struct pool *pool;
+	struct kpool_shard *kshard;
+	u64 cpus;
+	unsigned long nr_open, nr_placed;
+	bool was_full;			/* in the present hold of its lock */
+	u64 full_at;
+	u64 refused_at;			/* of a task that no other shard could have taken */
+};
+
 struct pool {
 	struct kpool *kpool;
 	struct kpool_config config;
@@ -131,6 +158,13 @@ struct pool {
 	char name[8];
 	unsigned int place;
 	struct group *groups[NR_GROUPS];
+	struct shard *shards;
+	unsigned int nr_shards;
+	unsigned int scale;		/* how many times over it has its limits */
+	bool tuned;
+	u64 tuned_at;
+	u64 strays;			/* submits that locked more than one shard */
+	ktime_t tied_at;		/* when a waiter last needed room in one certain shard */
 
 	bool created, open;		/* calls from outside may begin while it is open */
 	bool visible, gone;		/* it has its files; its destroy has returned */
@@ -209,6 +243,8 @@ struct frame {
 	struct list_head node;
 	struct frame *outer;
 	struct actor *actor;
+	struct shard *last_shard;	/* the last that it has locked */
+	bool strayed;			/* it has locked more than one */
 	u64 began_at, slept_at;
 	ktime_t began, slept;
 	unsigned long first_jiffy, removed;
@@ -243,9 +279,23 @@ struct worker_data {
 	u64 built_at, ready_at;		/* the start and the end of its set-up */
 };
 
+/* A pool at rest, or one of its shards. */
+struct view {
+	struct pool *pool;
+	struct shard *shard;
+	struct kpool_stats stats;
+	struct kpool_limits limits;
+	unsigned int workers, idle;
+	unsigned int busy, away;	/* of its own workers */
+	u64 helped;
+	ktime_t quiet;			/* for how long nothing will have happened in it */
+	bool closed_for_sleep;
+};
+
 /* What kind of program a seed stands for. Odds are as in struct sim_habits. */
 struct style {
 	unsigned int nr_places, nr_shared;
+	unsigned int plain_odds;	/* a pool has no sharding */
 	unsigned int fresh_odds;	/* a submit is of a new job */
 	unsigned int nap_odds;		/* a run sleeps */
 	unsigned int act_odds;		/* a run or callback makes calls */
@@ -266,7 +316,7 @@ struct world {
 	bool load_failed, unloading;
 	struct job *shared[MAX_SHARED];
 	struct list_head calls;
-	u64 nr_tickets, nr_runs;
+	u64 nr_tickets, nr_sharded, nr_runs;
 	unsigned int stuck_spawns;
 	ktime_t no_memory_at;		/* the first rest after an allocation failed */
 	ktime_t polling_until;		/* a worker waits a tick for the monitor */
@@ -307,6 +357,7 @@ struct ticket *begin_outcome(struct pool *pool, struct job *job, enum outcome ou
 void end_outcome(struct ticket *ticket);
 void unplace(struct ticket *ticket);
 void note_if_full(struct pool *pool);
+void note_if_shard_full(struct shard *shard);
 struct ticket *outcome_under_way(const struct job *job, const struct pool *pool);
 void begin_move(struct job *job);
 void end_move(struct job *job);
@@ -342,8 +393,11 @@ void worker_teardown(struct kpool *kpool, void *data);
 void begin_offer(struct offer *offer);
 void end_offer(struct frame *call, struct offer *offer, int result);
 void submit(struct pool *pool, struct job *job, struct group *group);
+void submit_on(int cpu, struct pool *pool, struct job *job);
+int pick_cpu(const struct pool *pool);
 void submit_wait(struct pool *pool, struct job *job, struct group *group);
 void op_submit(void);
+void op_submit_on(void);
 void op_submit_force(void);
 void op_submit_wait(void);
 void op_submit_batch(void);
@@ -352,6 +406,7 @@ void op_submit_batch(void);
 void schedule_once(struct pool *pool, struct job *job, struct group *group, ktime_t delay);
 ktime_t pick_delay(void);
 void op_schedule(void);
+void op_schedule_on(void);
 void op_schedule_periodic(void);
 void op_reschedule(void);
 void op_timer_remaining(void);
@@ -377,7 +432,7 @@ void op_scatter(void);
 
 /* pools.c */
 struct pool *pick_pool(void);
-struct pool *create_pool(unsigned int place, bool freezable);
+struct pool *create_pool(unsigned int place, void (*adjust)(struct kpool_config *config));
 void destroy_pool(struct pool *pool);
 void op_replace_pool(void);
 void op_shutdown(void);
@@ -409,6 +464,7 @@ int trouble_at_load(void);
 void op_interrupt(void);
 void op_signal(void);
 void op_hotplug(void);
+void op_migrate(void);
 void op_freeze(void);
 
 /* describe.c */
@@ -418,6 +474,30 @@ void describe_pools(void);
 void check_counters(struct pool *pool, const struct kpool_stats *stats);
 void check_sleepers(ktime_t until);
 bool spawns_are_excused(const struct pool *pool, ktime_t until);
+struct ticket *first_startable(const struct view *view);
+bool surely_has_room(const struct view *view);
+void check_room_is_told(const struct pool *pool, u64 refused_at);
+
+/* shards.c */
+void find_shards(struct pool *pool);
+struct shard *locked_shard(void);
+struct shard *own_shard(void);
+bool may_be_full(const struct shard *shard);
+unsigned long most_places(const struct shard *shard);
+void view_shard(struct view *view, struct shard *shard);
+void describe_shard(const struct shard *shard);
+
+/* across.c */
+bool is_pinned(const struct pool *pool);
+bool shares_limits(const struct pool *pool);
+void check_across_shards(const struct view *whole, const struct view *parts, ktime_t until);
+void check_shards_were_full(const struct frame *call, const struct offer *offer);
+void wait_at_gate(struct gate *gate);
+void op_fill(void);
+
+/* scaling.c */
+void count_scaling(void);
+void leave_window(struct window *window);
 
 /* crowd.c */
 void op_crowd(void);

@@ -9,16 +9,7 @@
 #define LONGEST_PAUSE	(100 * USEC)
 #define LONGEST_BACKOFF	(SEC + 3 * TICK_NSEC)
 #define MONITOR_LAG	(SEC + 3 * TICK_NSEC)
-
-/* A pool at rest. */
-struct view {
-	struct pool *pool;
-	struct kpool_stats stats;
-	struct kpool_limits limits;
-	unsigned int workers, idle;
-	ktime_t quiet;		/* for how long nothing will have happened in it */
-	bool closed_for_sleep;
-};
+#define LONGEST_HALT	(300 * SEC)
 
 /* Is some thread held up that would otherwise change things? */
 static bool starving(void)
@@ -55,7 +46,7 @@ static bool is_set_aside(const struct ticket *ticket)
 }
 
 /* The oldest task that lacks nothing but a thread. */
-static struct ticket *first_startable(const struct view *view)
+struct ticket *first_startable(const struct view *view)
 {
 	const struct pool *pool = view->pool;
 	struct ticket *ticket, *timer = NULL;
@@ -63,7 +54,7 @@ static struct ticket *first_startable(const struct view *view)
 	if (pool->stopping || view->closed_for_sleep)
 		return NULL;
 	list_for_each_entry(ticket, &pool->tickets, in_pool) {
-		if (ticket->stage != WAITING)
+		if (ticket->stage != WAITING || (view->shard && ticket->shard != view->shard))
 			continue;
 		if (is_set_aside(ticket) && pool->config.ordered)
 			return NULL;
@@ -82,7 +73,7 @@ static unsigned int threads_owed(const struct view *view)
 	const struct kpool_limits *limits = &view->limits;
 
 	if (limits->growth == KPOOL_GROW_EAGER ||
-	    view->stats.queued > capacity_of(limits->queue_capacity))
+	    view->stats.queued > capacity_of(limits->queue_capacity) + view->away)
 		return limits->max_threads;
 	return max(limits->core_threads, 1);
 }
@@ -93,7 +84,8 @@ static void check_tasks_start(const struct view *view, ktime_t until)
 	struct ticket *ticket = first_startable(view);
 	const char *name = view->pool->name;
 
-	if (!ticket || stats->active >= view->limits.max_threads)
+	if (!ticket || view->busy >= view->limits.max_threads ||
+	    (is_pinned(view->pool) && stats->active >= view->limits.max_threads))
 		return;
 	sim_check(!view->idle, "job %u waits in %s beside an idle worker", ticket->job->id, name);
 	if (spawns_are_excused(view->pool, until))
@@ -120,7 +112,8 @@ static void check_starved_hold_nobody_up(const struct view *view, ktime_t until)
 	struct ticket *ticket = first_startable(view);
 	struct pool *pool = view->pool;
 
-	if (!ticket || !has_sleeping_worker(pool) ||
+	if (!ticket || !has_sleeping_worker(pool) || (is_pinned(pool) && pool->nr_shards > 1) ||
+	    (pool->nr_shards > 1 && pool->tuned) ||
 	    view->stats.active >= view->limits.max_threads) {
 		pool->held_up = NULL;
 		return;
@@ -130,14 +123,15 @@ static void check_starved_hold_nobody_up(const struct view *view, ktime_t until)
 		pool->held_up_since = sim_now;
 	}
 	pool->quiet_since = sim_now;
-	sim_check(until - pool->held_up_since <= (3 * pool->nr_workers + 2) * TICK_NSEC,
+	sim_check(until - pool->held_up_since <= (3 * pool->nr_workers + 2 * pool->nr_shards) * TICK_NSEC,
 		  "job %u waits in %s for a starved worker while another is idle", ticket->job->id,
 		  pool->name);
 }
 
-static bool surely_has_room(const struct view *view)
+bool surely_has_room(const struct view *view)
 {
-	unsigned long open = view->pool->nr_open, threads = view->limits.max_threads;
+	unsigned long open = view->shard ? view->shard->nr_open : view->pool->nr_open;
+	unsigned long threads = view->limits.max_threads;
 
 	return open < threads || (view->stats.queue_remaining &&
 				  open < threads + capacity_of(view->limits.queue_capacity));
@@ -154,6 +148,12 @@ static bool is_handing_back(const struct pool *pool)
 	return false;
 }
 
+void check_room_is_told(const struct pool *pool, u64 refused_at)
+{
+	sim_check(!pool->config.on_room || pool->room_at >= refused_at || is_handing_back(pool),
+		  "%s has room after a refusal, and has not said so", pool->name);
+}
+
 static void check_room(const struct view *view)
 {
 	const struct pool *pool = view->pool;
@@ -162,9 +162,7 @@ static void check_room(const struct view *view)
 		return;
 	sim_check(!view->stats.blocked_submitters, "a submitter waits in %s, which is not full",
 		  pool->name);
-	sim_check(!pool->config.on_room || pool->room_at >= pool->refused_at ||
-		  is_handing_back(pool),
-		  "%s has room after a refusal, and has not said so", pool->name);
+	check_room_is_told(pool, pool->refused_at);
 }
 
 static void check_threads_leave(const struct view *view)
@@ -175,11 +173,9 @@ static void check_threads_leave(const struct view *view)
 	unsigned int kept = pool->config.reclaim_safe || pool->config.worker_setup;
 	unsigned int floor = max(limits->core_timeout ? 0 : limits->core_threads, kept);
 
-	if (pool->created)
-		sim_check(view->workers >= kept || pool->closing, "%s has lost its last worker",
-			  pool->name);
 	sim_check(stats->threads <= max(pool->core.high, 1) ||
-		  stats->starting <= stats->promised + world.stuck_spawns + pool->in_hooks,
+		  stats->starting <= stats->promised + shares_limits(pool) + world.stuck_spawns +
+				     pool->in_hooks,
 		  "%s is starting threads that no task needs", pool->name);
 	/* While a promise may need the worker, the pool looks again at each tick. */
 	if (!view->idle || view->closed_for_sleep || stats->promised || view->quiet <= TICK_NSEC)
@@ -189,6 +185,14 @@ static void check_threads_leave(const struct view *view)
 	sim_check(view->workers <= floor ||
 		  view->quiet <= limits->keep_alive_ms * MSEC + 3 * TICK_NSEC,
 		  "%s keeps an idle worker past its keep-alive", pool->name);
+}
+
+static void check_keeps_a_worker(const struct view *view)
+{
+	const struct pool *pool = view->pool;
+
+	if (pool->created && !pool->closing && (pool->config.reclaim_safe || pool->config.worker_setup))
+		sim_check(view->workers, "%s has lost its last worker", pool->name);
 }
 
 static void check_renewal(const struct view *view)
@@ -289,10 +293,32 @@ static bool has_pointless_submitter(const struct pool *pool)
 
 	list_for_each_entry(call, &world.calls, node)
 		if (call->kind == SUBMIT_WAIT && call->pool == pool &&
-		    ((call->job->waiting && call->job->waiting->pool != pool) ||
+		    ((call->job->waiting && call->job->waiting->shard != call->offers->slept_in) ||
 		     call->job->cancellers))
 			return true;
 	return false;
+}
+
+static void count_workers(struct view *view)
+{
+	view->workers = view->stats.threads - view->stats.starting;
+	view->idle = view->workers - min(view->workers, view->busy + view->pool->in_hooks);
+}
+
+static void check_shards(const struct view *whole, ktime_t until)
+{
+	static struct view parts[SIM_MAX_CPUS];
+	struct pool *pool = whole->pool;
+
+	for (unsigned int i = 0; i < pool->nr_shards; i++) {
+		parts[i] = *whole;
+		view_shard(&parts[i], &pool->shards[i]);
+		count_workers(&parts[i]);
+		if (pool->shards[i].nr_open)
+			check_tasks_start(&parts[i], until);
+		check_threads_leave(&parts[i]);
+	}
+	check_across_shards(whole, parts, until);
 }
 
 static void check_pool(struct pool *pool, ktime_t until)
@@ -312,16 +338,33 @@ static void check_pool(struct pool *pool, ktime_t until)
 		pool->quiet_since = sim_now;
 	pool->held_up = NULL;
 	view.quiet = until - pool->quiet_since;
-	view.workers = view.stats.threads - view.stats.starting;
-	view.idle = view.workers - min(view.workers, view.stats.active + pool->in_hooks);
+	view.busy = view.stats.active;
+	count_workers(&view);
 	check_counters(pool, &view.stats);
-	check_tasks_start(&view, until);
-	check_room(&view);
-	check_threads_leave(&view);
+	if (pool->nr_shards > 1) {
+		check_shards(&view, until);
+	} else {
+		check_tasks_start(&view, until);
+		check_room(&view);
+		check_threads_leave(&view);
+	}
+	check_keeps_a_worker(&view);
 	check_renewal(&view);
 	check_health(&view);
 	check_termination(&view);
 	take_stock(&view);
+}
+
+/* A backlog keeps a timer going, so a hang would take long to reach the machine's limits. */
+static void check_progress(void)
+{
+	static ktime_t since;
+	static u64 moment;
+
+	if (moment != world.moment || world.freezing || world.calm)
+		since = sim_now;
+	moment = world.moment;
+	sim_check(sim_now - since < LONGEST_HALT, "nothing happens any more");
 }
 
 void program_at_rest(ktime_t until)
@@ -330,6 +373,7 @@ void program_at_rest(ktime_t until)
 	if (until - sim_now < LONGEST_PAUSE || sim_now < sim.overdue_until)
 		return;
 	sim_note("at rest for %lld us", (until - sim_now) / USEC);
+	check_progress();
 	if (world.thawed && sim_now >= world.freezer_polls_until && !starving()) {
 		world.freezing = false;
 		world.thawed = false;

@@ -32,11 +32,19 @@ static void check_nice(const struct pool *pool)
 			  task_nice(current), nice);
 }
 
-static void check_cpus(const struct pool *pool)
+static void check_cpus(const struct ticket *ticket)
 {
+	const struct pool *pool = ticket->pool;
 	u64 online = sim_online.bits;
 	u64 wanted = pool->cpus.value & online ?: sim_housekeeping.bits & online;
 
+	/* Workers stay on their shard's CPUs, but a pinned task has its own whoever runs it. */
+	if (!is_pinned(pool))
+		wanted = wanted & own_shard()->cpus ?: wanted;
+	else if (pool->cpus.value & online & ticket->shard->cpus)
+		wanted &= ticket->shard->cpus;
+	else
+		return;
 	if (overrides_setup(&pool->cpus, pool))
 		sim_check((current->cpus_mask.bits & online) == wanted,
 			  "a task starts with the CPUs %#llx and not %#llx",
@@ -64,7 +72,7 @@ static void check_context(const struct ticket *ticket)
 	if (!pool->config.sched_fifo && is_settled(&pool->nice, ticket))
 		check_nice(pool);
 	if (is_settled(&pool->cpus, ticket) && is_settled(&world.online, ticket))
-		check_cpus(pool);
+		check_cpus(ticket);
 }
 
 static bool is_awaited_by_cancel(const struct ticket *ticket)
@@ -180,7 +188,7 @@ void task_function(struct kpool_task *task)
 	struct actor *actor = me();
 	struct job *job = get_job(job_of(task));
 	struct frame run = { .kind = IN_RUN, .pool = actor->starting, .job = job };
-	bool on_worker = !actor->top;
+	bool on_worker = !actor->top, gated = job->gate;
 	ktime_t nap = job->nap ?: sim_one_in(world.style.nap_odds) ? pick_time() : 0;
 
 	sim_check(on_worker ? actor->worker_of == run.pool : actor->top->kind == SUBMIT_WAIT,
@@ -190,14 +198,19 @@ void task_function(struct kpool_task *task)
 	world.nr_runs++;
 	check_context(run.ticket);
 
+	if (job->gate)
+		wait_at_gate(job->gate);
+	if (job->window)
+		leave_window(job->window);
 	if (run.ticket->period && (++job->runs % MAX_PERIODS == 0 || world.fuel <= 0))
 		cancel(run.pool, job);
-	while (world.fuel > 0 && sim_one_in(world.style.self_odds))
+	while (world.fuel > 0 && !gated && sim_one_in(world.style.self_odds))
 		job = act_on_self(run.pool, job);
 	put_job(job);
 
 	sim_step("work");
-	maybe_act();
+	if (!gated)
+		maybe_act();
 	if (nap)
 		sim_sleep(nap);
 	if (sim_one_in(nap ? 2 : 16))

@@ -16,6 +16,8 @@ static int call_schedule(const struct offer *offer, bool moves)
 		return kpool_reschedule(kpool, timer, offer->delay);
 	if (offer->group)
 		return kpool_group_schedule(offer->group->kgroup, timer, offer->delay);
+	if (offer->names_cpu)
+		return kpool_schedule_on(offer->cpu, kpool, timer, offer->delay);
 	if (!offer->period)
 		return kpool_schedule(kpool, timer, offer->delay);
 	if (offer->fixed_rate)
@@ -68,6 +70,17 @@ void op_schedule(void)
 
 	if (pool)
 		schedule_once(pool, pick_job_for(pool), NULL, pick_delay());
+}
+
+void op_schedule_on(void)
+{
+	struct offer offer = { .pool = pick_pool(), .delay = pick_delay(), .names_cpu = true };
+
+	if (!offer.pool)
+		return;
+	offer.job = pick_job_for(offer.pool);
+	offer.cpu = pick_cpu(offer.pool);
+	schedule_offer(offer, false);
 }
 
 void op_schedule_periodic(void)

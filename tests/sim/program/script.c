@@ -13,10 +13,12 @@ static struct operation {
 	bool sleeps;
 } operations[] = {
 	{ op_submit,		 2000 },
+	{ op_submit_on,		 1000 },
 	{ op_submit_force,	  200 },
 	{ op_submit_wait,	 1000, true },
 	{ op_submit_batch,	  100 },
 	{ op_schedule,		  200 },
+	{ op_schedule_on,	  100 },
 	{ op_schedule_periodic,	   60 },
 	{ op_reschedule,	  150 },
 	{ op_timer_remaining,	   40 },
@@ -49,7 +51,9 @@ static struct operation {
 	{ op_interrupt,		  300 },
 	{ op_signal,		   60 },
 	{ op_hotplug,		   15, true },
+	{ op_migrate,		   40, true },
 	{ op_freeze,		    6 },
+	{ op_fill,		    4, true },
 	{ op_crowd,		    1, true },
 };
 
@@ -149,6 +153,7 @@ static void choose_style(struct style *style)
 		total_weight += at->weight;
 	}
 	style->nr_places = 1 + sim_below(NR_PLACES);
+	style->plain_odds = sim_pick(1, 0, 3, 3);
 	style->nr_shared = sim_pick(1, 2, 4, 8, MAX_SHARED);
 	style->fresh_odds = sim_pick(1, 2, 2, 2, 8);
 	style->nap_odds = sim_pick(0, 2, 8, 40);
@@ -213,17 +218,10 @@ static void unload_module(void)
 	sim_module_exit();
 }
 
-int program_main(void *unused)
+static void run_script(void)
 {
-	INIT_LIST_HEAD(&world.calls);
-	world.online.known = true;
-	choose_style(&world.style);
-	if (sim_module_init()) {
-		sim_check(world.load_failed, "the module cannot be loaded");
-		finish();
-	}
 	for (unsigned int place = 0; place < world.style.nr_places; place++) {
-		world.places[place] = create_pool(place, false);
+		world.places[place] = create_pool(place, NULL);
 		if (world.places[place])
 			world.places[place]->open = true;
 	}
@@ -234,6 +232,21 @@ int program_main(void *unused)
 
 	if (sim_one_in(2))
 		check_idle();
+}
+
+int program_main(void *unused)
+{
+	INIT_LIST_HEAD(&world.calls);
+	world.online.known = true;
+	choose_style(&world.style);
+	if (sim_module_init()) {
+		sim_check(world.load_failed, "the module cannot be loaded");
+		finish();
+	}
+	if (sim.scaling)
+		count_scaling();
+	else
+		run_script();
 	for (unsigned int place = 0; place < NR_PLACES; place++)
 		if (world.places[place])
 			destroy_pool(world.places[place]);

@@ -13,6 +13,9 @@ void begin_offer(struct offer *offer)
 	offer->job->nr_offers++;
 	offer->earlier = offer->job->waiting;
 	INIT_LIST_HEAD(&offer->node);
+	if (!offer->names_cpu)
+		offer->cpu = !preemptible() || (!current->of_module && current->nr_cpus_allowed == 1) ?
+			     current->cpu : -1;
 }
 
 /* Of two sleepers with the same task, the ledger cannot know which one was admitted. */
@@ -41,12 +44,16 @@ static void check_refusal(const struct frame *call, const struct offer *offer)
 {
 	struct pool *pool = offer->pool;
 
-	note_if_full(pool);
 	sim_check(!offer->forced, "a forced submit is refused");
-	sim_check(pool->full_at > call->began_at, "%s refuses a task though it is not full",
-		  pool->name);
 	sim_check(!ran_on_worker_throughout(call, offer->job),
 		  "job %u is refused while it runs on a worker", offer->job->id);
+	if (pool->nr_shards > 1) {
+		check_shards_were_full(call, offer);
+		return;
+	}
+	note_if_full(pool);
+	sim_check(pool->full_at > call->began_at, "%s refuses a task though it is not full",
+		  pool->name);
 	pool->refused_at = max(pool->refused_at, call->began_at);
 }
 
@@ -109,6 +116,8 @@ static void submit_now(struct offer offer)
 	begin_offer(&offer);
 	if (offer.group)
 		err = kpool_group_submit(offer.group->kgroup, task);
+	else if (offer.names_cpu)
+		err = kpool_submit_on(offer.cpu, offer.pool->kpool, task);
 	else if (offer.forced)
 		err = kpool_submit_force(offer.pool->kpool, task);
 	else
@@ -120,6 +129,17 @@ static void submit_now(struct offer offer)
 void submit(struct pool *pool, struct job *job, struct group *group)
 {
 	submit_now((struct offer){ .pool = pool, .job = job, .group = group });
+}
+
+void submit_on(int cpu, struct pool *pool, struct job *job)
+{
+	submit_now((struct offer){ .pool = pool, .job = job, .cpu = cpu, .names_cpu = true });
+}
+
+/* One that the pool takes, online or not. */
+int pick_cpu(const struct pool *pool)
+{
+	return sim_cpu_of(is_pinned(pool) ? pool->cpus.value : sim_possible.bits);
 }
 
 static int call_submit_wait(const struct frame *call, struct kpool_task *task)
@@ -163,6 +183,14 @@ void op_submit(void)
 
 	if (pool)
 		submit(pool, pick_job_for(pool), NULL);
+}
+
+void op_submit_on(void)
+{
+	struct pool *pool = pick_pool();
+
+	if (pool)
+		submit_on(pick_cpu(pool), pool, pick_job_for(pool));
 }
 
 void op_submit_force(void)

@@ -42,6 +42,15 @@ void op_hotplug(void)
 	end_setting(&world.online, NULL, 0);
 }
 
+/* Ties an actor to one CPU, or lets it go. */
+void op_migrate(void)
+{
+	u64 cpus = sim_one_in(4) ? sim_possible.bits : BIT_ULL(sim_below(nr_cpu_ids));
+
+	if (!me()->callbacks)
+		set_cpus_allowed_ptr(current, &(struct cpumask){ cpus });
+}
+
 int trouble_at_load(void)
 {
 	if (!sim_one_in(1000))
@@ -94,10 +103,15 @@ static void check_nothing_runs(void)
 				  "the system is frozen while job %u runs", ticket->job->id);
 }
 
+static void make_freezable(struct kpool_config *config)
+{
+	config->freezable = true;
+}
+
 /* As a driver does while it resumes. */
 static void work_while_frozen(void)
 {
-	struct pool *pool = sim_one_in(3) ? create_pool(0, true) : NULL;
+	struct pool *pool = sim_one_in(3) ? create_pool(0, make_freezable) : NULL;
 
 	for (int count = sim_below(20); count; count--)
 		act();

@@ -13,7 +13,8 @@ struct kpool_limits pick_limits(const struct kpool_config *config)
 
 	limits.max_threads = config->ordered ? 1 : sim_pick(1, 1, 2, 2, 2, 3, 3, 4, 4, 6, 12, 0);
 	if (!limits.max_threads)
-		limits.max_threads = sim_one_in(3) ? 70 : 5;
+		limits.max_threads = config->sharding != KPOOL_SHARD_PINNED && sim_one_in(3) ?
+				     70 : 5;
 	limits.core_threads = sim_one_in(3) ? 0 : sim_below(limits.max_threads + 1);
 	limits.queue_capacity = sim_pick(KPOOL_HANDOFF, KPOOL_HANDOFF, 1, 1, 2, 4, 16, 64, 500,
 					 KPOOL_UNBOUNDED);
@@ -39,6 +40,7 @@ void begin_tuning(struct pool *pool, const struct kpool_limits *limits)
 	sim_note("%s may get core %u, max %u, capacity %d, growth %d", pool->name,
 		 limits->core_threads, limits->max_threads, limits->queue_capacity, limits->growth);
 	pool->tuners++;
+	pool->tuned = true;
 	widen(&pool->core, limits->core_threads);
 	widen(&pool->max, limits->max_threads);
 	widen(&pool->capacity, capacity_of(limits->queue_capacity));
@@ -50,6 +52,7 @@ void begin_tuning(struct pool *pool, const struct kpool_limits *limits)
 void end_tuning(struct pool *pool)
 {
 	pool->tuners--;
+	pool->tuned_at = next_moment();
 	pool->quiet_since = NEVER;
 }
 
@@ -103,7 +106,7 @@ void op_prestart(void)
 	if (!call.pool)
 		return;
 	enter(&call);
-	sim_check(kpool_prestart(call.pool->kpool) <= call.pool->most_threads,
+	sim_check(kpool_prestart(call.pool->kpool) <= call.pool->most_threads * call.pool->scale,
 		  "kpool_prestart() adds too many threads");
 	leave(&call);
 }
@@ -174,7 +177,8 @@ void op_set_cpumask(void)
 		cpus_read_lock();
 	begin_setting(&pool->cpus);
 	err = kpool_set_cpumask(pool->kpool, &cpus);
-	sim_check(!err || (err == -EINVAL && !cpumask_test_cpu(0, &cpus)),
+	sim_check(err ? err == -EINVAL && (is_pinned(pool) || !cpumask_test_cpu(0, &cpus)) :
+		  !is_pinned(pool),
 		  "kpool_set_cpumask() gives %d", err);
 	end_setting(&pool->cpus, err ? NULL : &call, cpus.bits);
 	if (locked)
@@ -196,9 +200,12 @@ void op_get_stats(void)
 	kpool_get_stats(kpool, &stats);
 	sim_check(sums->submitted == sums->completed + sums->caller_ran + sums->dropped +
 		  sums->cancelled + sums->returned + stats.in_flight, "the counters do not add up");
-	sim_check(stats.active + stats.starting <= stats.threads &&
-		  stats.threads <= stats.largest && stats.largest <= call.pool->most_threads,
+	/* Shards are read one after another, and a worker can go from one to the next. */
+	sim_check(call.pool->nr_shards > 1 ||
+		  (stats.active + stats.starting <= stats.threads && stats.threads <= stats.largest),
 		  "the threads do not add up");
+	sim_check(max(stats.threads, stats.largest) <= call.pool->most_threads * call.pool->scale,
+		  "there have been too many threads");
 	sim_check(kpool_percentile(kpool, sim_below(2), 1 + sim_below(100)) <= 2 * sim_now,
 		  "a percentile is longer than the run");
 	leave(&call);

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Which shard is which. The API does not say, so this file reads their locks,
+ * their shares and their figures from the structs of src/.
+ */
+#include <stdio.h>
+
+#include "program.h"
+
+#include "snapshot.h"
+#include "worker.h"
+
+void find_shards(struct pool *pool)
+{
+	pool->nr_shards = pool->kpool->nr_shards;
+	pool->shards = sim_alloc(pool->nr_shards * sizeof(*pool->shards));
+	kpool_for_each_shard(kshard, pool->kpool) {
+		struct shard *shard = &pool->shards[kshard->index];
+
+		*shard = (struct shard){ .pool = pool, .kshard = kshard, .cpus = kshard->cpus->bits };
+		kshard->lock.lock.shard = shard;
+	}
+	if (is_pinned(pool))
+		pool->scale = pool->nr_shards;
+	else
+		sim_check(pool->nr_shards <= pool->config.max_threads, "%s has too many shards",
+			  pool->name);
+}
+
+/* The one whose lock we hold, or were the last to. */
+struct shard *locked_shard(void)
+{
+	return current->outer_lock->shard;
+}
+
+struct shard *own_shard(void)
+{
+	return kpool_current_thread()->shard->lock.lock.shard;
+}
+
+static unsigned long share_of_places(const struct shard *shard)
+{
+	const struct kpool_limits *limits = &shard->kshard->limits;
+
+	return (unsigned long)limits->max_threads + limits->queue_capacity;
+}
+
+/* Room that is there while submitters wait is theirs, though the courier may be slow with it. */
+bool may_be_full(const struct shard *shard)
+{
+	return shard->nr_open >= share_of_places(shard) || shard->kshard->room.nr_blocked;
+}
+
+/* Threads above a lowered maximum keep their tasks. */
+unsigned long most_places(const struct shard *shard)
+{
+	const struct kpool_shard *kshard = shard->kshard;
+
+	return share_of_places(shard) +
+	       max((int)(kpool_nr_active(kshard) + kshard->load.promised -
+			 kshard->limits.max_threads), 0) * shard->pool->tuned;
+}
+
+void view_shard(struct view *view, struct shard *shard)
+{
+	struct kpool_shard *kshard = shard->kshard;
+	struct kpool_shard_info info;
+
+	kpool_describe_shard(kshard, &info);
+	view->shard = shard;
+	view->stats = info.stats;
+	view->limits = kshard->limits;
+	view->busy = kshard->load.busy;
+	view->away = kshard->load.away;
+	view->helped = info.helped;
+}
+
+void describe_shard(const struct shard *shard)
+{
+	const struct kpool_shard *kshard = shard->kshard;
+	const struct kpool_load *load = &kshard->load;
+
+	printf("    shard %u: max %u, capacity %d; threads %u, busy %u, away %u, promised %u, ",
+	       kshard->index, kshard->limits.max_threads, kshard->limits.queue_capacity,
+	       load->threads, load->busy, load->away, load->promised);
+	printf("queued %lu, reserved %u, blocked %u\n", load->queued, load->reserved,
+	       kshard->room.nr_blocked);
+}
