@@ -31,14 +31,15 @@ static bool kpool_may_spare(const struct kpool_shard *shard, enum kpool_source s
 }
 
 /* The worker finds nothing to do at home, and looks for a backlog by itself. */
-static bool kpool_spare_helper(struct kpool_shard *shard, enum kpool_source source)
+static bool kpool_spare_helper(struct kpool_shard *shard, enum kpool_source source,
+			       const struct kpool_shard *host)
 {
 	struct task_struct *thread;
 	bool sent;
 
 	kpool_lock(shard);
 	if (source == KPOOL_NEW_THREAD) {
-		sent = kpool_lend_slot(shard);
+		sent = kpool_lend_slot(shard, !data_race(host->limits.max_threads));
 	} else {
 		sent = shard->idle.count && kpool_has_free_thread(&shard->limits, &shard->load);
 		thread = sent ? kpool_send_wakeup(shard) : NULL;
@@ -59,7 +60,8 @@ static void kpool_send_helper(struct kpool_shard *host)
 	for (source = 0; source < KPOOL_SOURCES; source++) {
 		for (i = 1; i < pool->nr_shards; i++) {
 			shard = pool->shards[(host->index + i) % pool->nr_shards];
-			if (kpool_may_spare(shard, source) && kpool_spare_helper(shard, source))
+			if (kpool_may_spare(shard, source) &&
+			    kpool_spare_helper(shard, source, host))
 				return;
 		}
 	}

@@ -47,12 +47,18 @@ unsigned int kpool_add_core(struct kpool_shard *shard, unsigned int count)
 	return count;
 }
 
-/* Adds a thread for another shard's backlog, if the limits allow and none is coming already. */
-bool kpool_lend_slot(struct kpool_shard *shard)
+/*
+ * Adds a thread for another shard's backlog, if the limits allow and none is coming
+ * already. If that one has no share, it is @orphaned, and its tasks count as ours.
+ */
+bool kpool_lend_slot(struct kpool_shard *shard, bool orphaned)
 {
+	bool first = orphaned && !shard->load.threads && shard->limits.max_threads;
+
 	lockdep_assert_held(&shard->lock);
 	if (shard->load.threads != shard->crew.workers || shard->load.paused ||
-	    !kpool_may_grow(&shard->limits, &shard->load) || kpool_is_drained(shard->pool))
+	    !(first || kpool_may_grow(&shard->limits, &shard->load)) ||
+	    kpool_is_drained(shard->pool))
 		return false;
 	shard->crew.on_loan = true;
 	kpool_add_slots(shard, 1);
