@@ -52,11 +52,11 @@ static inline bool kpool_queue_full(const struct kpool_limits *limits,
 	return load->queued >= (u64)limits->queue_capacity + load->away;
 }
 
-/* With no place reserved, this follows from the rules. */
+/* With no place reserved and no worker away, this follows from the rules. */
 static inline bool kpool_places_taken(const struct kpool_limits *limits,
 				      const struct kpool_load *load)
 {
-	return unlikely(load->reserved) &&
+	return unlikely(load->reserved || load->away) &&
 	       (u64)load->busy - load->away + load->promised + load->queued + load->reserved >=
 	       (u64)limits->max_threads + limits->queue_capacity;
 }
