@@ -36,15 +36,17 @@ void kpool_group_fail(struct kpool_group *group, int error)
 	raw_spin_unlock_irqrestore(&group->lock, flags);
 }
 
-/* A member's outcome begins. */
+/* A member's outcome begins, and the task is released. */
 void kpool_group_begin(struct kpool_group *group, struct kpool_task *task, bool gives_up)
 {
 	if (gives_up)
 		kpool_group_fail(group, -ECANCELED);
 	raw_spin_lock(&group->lock);
 	list_del(&task->group_node);
-	raw_spin_unlock(&group->lock);
 	task->group = NULL;
+	/* In this hold, so that no member is pending once a cancel has found none waiting. */
+	kpool_release(task);
+	raw_spin_unlock(&group->lock);
 }
 
 /* The group can be freed as soon as its lock is dropped. */

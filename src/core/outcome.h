@@ -30,11 +30,11 @@ static __always_inline void kpool_begin(struct kpool_shard *shard, struct kpool_
 #endif
 	kpool_add_run(shard, run);
 
+	/* No member is periodic. */
 	if (unlikely(run->group))
 		kpool_group_begin(run->group, task, kpool_gives_up(run));
-
-	if (unlikely(task->flags & KPOOL_TASK_TIMER) && kpool_timer_of(task)->period &&
-	    run->outcome == KPOOL_COMPLETED)
+	else if (unlikely(task->flags & KPOOL_TASK_TIMER) && kpool_timer_of(task)->period &&
+		 run->outcome == KPOOL_COMPLETED)
 		kpool_timer_hold(shard, kpool_timer_of(task), run);
 	else
 		kpool_release(task);
