@@ -129,7 +129,7 @@ static bool kpool_is_awaited(struct kpool_shard *shard)
 {
 	if (kpool_nr_waiting(shard) || shard->room.nr_blocked)
 		return true;
-	if (shard->vitals.refused_at == kpool_progress(shard) && kpool_is_saturated(shard))
+	if (shard->vitals.refused_at == kpool_progress(shard) && kpool_is_overloaded(shard))
 		return true;
 	/* A drained shard is waiting for the others, which speak for themselves. */
 	if (shard->signs.drained && !kpool_is_drained(shard->pool))
