@@ -29,6 +29,7 @@
 #define MAX_NICE		19
 #define MAX_RT_PRIO		100
 #define NICE_TO_PRIO(nice)	((nice) + 120)
+#define PRIO_TO_NICE(prio)	((prio) - 120)
 #define TASK_COMM_LEN		16
 #define SCHED_NORMAL		0
 #define SCHED_FIFO		1
