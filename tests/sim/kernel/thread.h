@@ -29,6 +29,7 @@
 #define MAX_NICE		19
 #define MAX_RT_PRIO		100
 #define NICE_TO_PRIO(nice)	((nice) + 120)
+#define PRIO_TO_NICE(prio)	((prio) - 120)
 #define TASK_COMM_LEN		16
 #define SCHED_NORMAL		0
 #define SCHED_FIFO		1
@@ -44,6 +45,9 @@ struct rcu_head {
 /* A lock of any kind, or anything else that threads line up for. */
 struct sim_lock {
 	struct task_struct *owner, *waiters;
+	const char *class;		/* of a raw lock, the line that initialised it */
+	unsigned long acquisitions;	/* while they are counted */
+	struct shard *shard;		/* the program's record of the shard that it locks */
 };
 
 struct task_struct {
@@ -62,6 +66,7 @@ struct task_struct {
 	/* The context */
 	int preempt_count, rcu_depth, softirq_depth, locks, raw_locks;
 	bool irqs_off, in_hardirq, in_softirq;
+	struct sim_lock *outer_lock;	/* the outermost raw lock that it holds, or last held */
 
 	/* The scheduler's */
 	void *stack_pointer;
