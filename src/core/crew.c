@@ -72,7 +72,7 @@ static void kpool_release_spare_slots(struct kpool_shard *shard)
 	struct kpool_crew *crew = &shard->crew;
 
 	if (crew->on_loan && crew->unspawned && !crew->retrying && kpool_any_backlog(shard->pool))
-		needed = shard->load.threads;
+		needed = max(needed, crew->workers) + 1;
 	else
 		crew->on_loan = false;
 	if (kpool_is_open(shard) && !crew->retrying)
