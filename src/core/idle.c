@@ -31,7 +31,8 @@ static unsigned int kpool_ceiling(const struct kpool_shard *shard)
 	if (kpool_is_open(shard))
 		return shard->limits.max_threads;
 	/* A caller's run or a timer can still bring work to a draining pool. */
-	return kpool_keeps_a_worker(shard) && !kpool_is_drained(shard->pool);
+	return kpool_keeps_a_worker(shard) && shard->limits.max_threads &&
+	       !kpool_is_drained(shard->pool);
 }
 
 /* How many may stay past their keep-alive. */
