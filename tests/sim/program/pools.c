@@ -279,6 +279,15 @@ void op_await(void)
 	leave(&call);
 }
 
+static int pick_bad_cpu(const struct pool *pool)
+{
+	u64 outside = is_pinned(pool) ? sim_possible.bits & ~pool->cpus.value : 0;
+
+	if (outside && sim_one_in(2))
+		return sim_cpu_of(outside);
+	return sim_one_in(2) ? -1 : nr_cpu_ids;
+}
+
 /* Each of these must be refused, and change nothing. */
 void op_misuse(void)
 {
@@ -297,6 +306,10 @@ void op_misuse(void)
 		  kpool_resize(kpool, 2, 1) == -EINVAL &&
 		  kpool_await_termination_state(kpool, 1, TASK_RUNNING) == -EINVAL &&
 		  kpool_shutdown_now(kpool, NULL, NULL) == -EINVAL, "bad input is not refused");
+	kpool_timer_init(&timer, task_function);
+	sim_check(kpool_submit_on(pick_bad_cpu(call.pool), kpool, &timer.task) == -EINVAL &&
+		  kpool_schedule_on(pick_bad_cpu(call.pool), kpool, &timer, 0) == -EINVAL,
+		  "a bad CPU is not refused");
 	if (inside(call.pool)) {
 		kpool_destroy(kpool);
 	} else if (!me()->callbacks) {

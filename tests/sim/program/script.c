@@ -153,7 +153,7 @@ static void choose_style(struct style *style)
 		total_weight += at->weight;
 	}
 	style->nr_places = 1 + sim_below(NR_PLACES);
-	style->plain_odds = sim_pick(1, 0, 3, 3);
+	style->plain_odds = sim_pick(1, 0, 0, 3);
 	style->nr_shared = sim_pick(1, 2, 4, 8, MAX_SHARED);
 	style->fresh_odds = sim_pick(1, 2, 2, 2, 8);
 	style->nap_odds = sim_pick(0, 2, 8, 40);
