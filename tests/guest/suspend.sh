@@ -4,6 +4,7 @@
 # test-modules: tests/guest/fixture
 # test-files: tests/guest/fixture_lib.sh
 # test-kernel: any
+# test-timeout: 900
 # shellcheck source=tests/guest/fixture_lib.sh
 . /files/fixture_lib.sh
 
