@@ -77,7 +77,7 @@ static void kpool_release_spare_slots(struct kpool_shard *shard)
 		crew->on_loan = false;
 	if (kpool_is_open(shard) && !crew->retrying)
 		needed = max3(needed, shard->limits.core_threads,
-			      (unsigned int)shard->life.creating);
+			      (unsigned int)(shard->life.creating && shard->limits.max_threads));
 	spare = min(shard->load.threads - min(shard->load.threads, needed), crew->unspawned);
 	crew->unspawned -= spare;
 	kpool_count_threads(shard, -spare);
