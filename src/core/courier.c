@@ -22,9 +22,10 @@ enum kpool_source {
 /* A racy first look, so that most shards are not locked. */
 static bool kpool_may_spare(const struct kpool_shard *shard, enum kpool_source source)
 {
+	/* A pinned shard owes a thread only for the one that it has borrowed. */
 	if (source == KPOOL_NEW_THREAD)
-		return shard->pool->shared &&
-		       data_race(shard->load.threads < shard->limits.max_threads);
+		return data_race((shard->pool->shared || shard->runs.guests) &&
+				 shard->load.threads < shard->limits.max_threads);
 	return data_race(shard->idle.count &&
 			 (source == KPOOL_IDLE_WORKER ||
 			  (!shard->load.busy && !shard->idle.waking)));
@@ -39,9 +40,12 @@ static bool kpool_spare_helper(struct kpool_shard *shard, enum kpool_source sour
 
 	kpool_lock(shard);
 	if (source == KPOOL_NEW_THREAD) {
-		sent = kpool_lend_slot(shard, !data_race(host->limits.max_threads));
+		sent = kpool_lend_slot(shard, kpool_is_pinned(shard->pool) ||
+					      !data_race(host->limits.max_threads));
 	} else {
-		sent = shard->idle.count && kpool_has_free_thread(&shard->limits, &shard->load);
+		/* A promise does not tie a worker down while a guest has its place. */
+		sent = shard->idle.count && (kpool_has_free_thread(&shard->limits, &shard->load) ||
+					     kpool_is_crowded(shard));
 		thread = sent ? kpool_send_wakeup(shard) : NULL;
 		if (thread)
 			wake_up_process(thread);

@@ -49,7 +49,7 @@ unsigned int kpool_add_core(struct kpool_shard *shard, unsigned int count)
 
 /*
  * Adds a thread for another shard's backlog, if the limits allow and none is coming
- * already. If that one has no share, it is @orphaned, and its tasks count as ours.
+ * already. If that one can add none, it is @orphaned, and its tasks count as ours.
  */
 bool kpool_lend_slot(struct kpool_shard *shard, bool orphaned)
 {

@@ -32,7 +32,7 @@ struct kpool_shard *kpool_leave_home(struct kpool_shard *home, struct kpool_work
 	struct kpool_shard *host;
 
 	lockdep_assert_held(&home->lock);
-	if (!kpool_any_backlog(home->pool) || !kpool_is_running_tasks(home) ||
+	if (!kpool_any_backlog(home->pool) || kpool_is_halted(home) ||
 	    load->busy >= home->limits.max_threads)
 		return NULL;
 	host = kpool_find_host(home, load->promised);

@@ -320,12 +320,21 @@ static inline bool kpool_is_calm(const struct kpool_shard *shard)
 	       shard->load.threads <= shard->limits.max_threads;
 }
 
+static inline bool kpool_is_halted(const struct kpool_shard *shard)
+{
+	return shard->life.state >= KPOOL_STATE_STOP || shard->life.frozen;
+}
+
 /* A guest counts against the limit of a pinned shard, which is for its CPU. */
+static inline bool kpool_is_crowded(const struct kpool_shard *shard)
+{
+	return shard->runs.guests && !shard->pool->shared &&
+	       kpool_nr_active(shard) >= shard->limits.max_threads;
+}
+
 static inline bool kpool_is_running_tasks(const struct kpool_shard *shard)
 {
-	return shard->life.state < KPOOL_STATE_STOP && !shard->life.frozen &&
-	       (!shard->runs.guests || shard->pool->shared ||
-		kpool_nr_active(shard) < shard->limits.max_threads);
+	return !kpool_is_halted(shard) && !kpool_is_crowded(shard);
 }
 
 static __always_inline bool kpool_can_start(const struct kpool_shard *shard)
