@@ -41,6 +41,14 @@ static bool is_owed_help(const struct view *part)
 				    part->stats.active < part->limits.max_threads);
 }
 
+/* A pinned shard does only if another's worker is running its tasks. */
+static bool owes_a_thread(const struct view *part)
+{
+	if (is_pinned(part->pool))
+		return part->stats.active && !part->workers;
+	return part->limits.growth == KPOOL_GROW_EAGER;
+}
+
 static void check_help(const struct view *whole, const struct view *parts, ktime_t until)
 {
 	const struct pool *pool = whole->pool;
@@ -58,10 +66,9 @@ static void check_help(const struct view *whole, const struct view *parts, ktime
 			continue;
 		sim_check(!part->idle, "job %u waits in %s beside another shard's idle worker",
 			  ticket->job->id, pool->name);
-		if (!is_pinned(pool) && !spawns_are_excused(pool, until - HELP_LAG) &&
-		    part->limits.growth == KPOOL_GROW_EAGER)
-			sim_fail("job %u waits in %s, and another shard should grow",
-				 ticket->job->id, pool->name);
+		sim_check(!owes_a_thread(part) || spawns_are_excused(pool, until - HELP_LAG),
+			  "job %u waits in %s, and another shard should grow", ticket->job->id,
+			  pool->name);
 	}
 }
 

@@ -256,7 +256,7 @@ static void accept_next_period(struct pool *pool, struct ticket *last)
 /* Our own submit, or else that of a sleeper to whom we have given room. */
 static struct offer *find_offer(struct pool *pool, struct job *job)
 {
-	struct frame *call = me()->top;
+	struct frame *call = pool->nr_shards > 1 && admits_sleeper_with(job) ? NULL : me()->top;
 	struct offer *offer;
 
 	for (unsigned int i = 0; call && call->pool == pool && i < call->nr_offers; i++)

@@ -484,6 +484,7 @@ struct shard *locked_shard(void);
 struct shard *own_shard(void);
 bool may_be_full(const struct shard *shard);
 unsigned long most_places(const struct shard *shard);
+bool admits_sleeper_with(const struct job *job);
 void view_shard(struct view *view, struct shard *shard);
 void describe_shard(const struct shard *shard);
 

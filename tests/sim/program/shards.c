@@ -7,6 +7,7 @@
 
 #include "program.h"
 
+#include "room.h"
 #include "snapshot.h"
 #include "worker.h"
 
@@ -59,6 +60,17 @@ unsigned long most_places(const struct shard *shard)
 	return share_of_places(shard) +
 	       max((int)(kpool_nr_active(kshard) + kshard->load.promised -
 			 kshard->limits.max_threads), 0) * shard->pool->tuned;
+}
+
+/* Is the locked shard accepting this task for a sleeper, and not for whoever holds the lock? */
+bool admits_sleeper_with(const struct job *job)
+{
+	struct kpool_shard *kshard = locked_shard()->kshard;
+	struct kpool_room *room = &kshard->room;
+
+	return room->nr_blocked && !room->lent && !kpool_is_saturated(kshard) &&
+	       list_first_entry(&room->blocked, struct kpool_blocked, sleeper.node)->bid.task ==
+	       &job->timer->task;
 }
 
 void view_shard(struct view *view, struct shard *shard)
