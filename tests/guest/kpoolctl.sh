@@ -206,6 +206,11 @@ set_says_why_a_setting_is_fixed() {
 	is_fixed queue_capacity=4 'made it unbounded'
 	create fifo 1 1 1 sched_fifo=1
 	is_fixed nice=1 SCHED_FIFO
+	create pinned 1 1 1 sharding=4
+	is_fixed cpulist=0 'is pinned'
+	kpoolctl show pinned >/tmp/out
+	matches 1 ' sharding +pinned( |$)' /tmp/out
+	matches 1 " shards +$CPUS( |\$)" /tmp/out
 	create fixed 1 1 1 fixed_limits=1
 	is_fixed max_threads=2 'fixed limits'
 	is_fixed growth=queue-first 'fixed limits'

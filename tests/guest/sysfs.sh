@@ -30,6 +30,7 @@ shows_configuration() {
 		threads=2 queue_remaining=7 submitted=0
 	create defaults 0 1 1
 	has keep_alive_ms=60000 growth=eager reject=abort stall_timeout_ms=30000 nice=0 threads=0
+	has sharding=none shards=1
 }
 
 follows_load() {

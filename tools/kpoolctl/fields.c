@@ -7,6 +7,7 @@
 static const char *const growths[] = { "eager", "queue-first", NULL };
 static const char *const states[] = { "running", "shutdown", "stop", "terminated", NULL };
 static const char *const healths[] = { "ok", "saturated", "stalled", NULL };
+static const char *const shardings[] = { "none", "node", "cluster", "cpu", "pinned", NULL };
 static const char *const policies[] = {
 	"abort", "caller-runs", "discard", "discard-oldest", "callback", NULL
 };
@@ -24,6 +25,8 @@ const struct field fields[NR_FIELDS] = {
 	[NICE]		= NUMBER("nice", PLAIN, "The workers' nice value"),
 	[CPULIST]	= { "cpulist", TEXT, "Where workers run", NULL },
 	[REJECT]	= { "reject", TEXT, "What a full pool does with one more task", policies },
+	[SHARDING]	= { "sharding", TEXT, "How the pool is divided among CPUs", shardings },
+	[SHARDS]	= NUMBER("shards", PLAIN, "Parts that the pool is divided into"),
 
 	[STATE]		= { "state", TEXT, "Where the pool is in its life", states },
 	[HEALTH]	= { "health", TEXT, "The pool's condition", healths },

@@ -154,6 +154,8 @@ static const char *why_fixed(const struct request *request, enum field_id id)
 
 	if (id == NICE)
 		return "its workers are SCHED_FIFO";
+	if (id == CPULIST)
+		return "it is pinned";
 	if (!fstatat(request->pool.dir, fields[GROWTH].name, &growth, 0) && growth.st_mode & 0200) {
 		if (id == QUEUE_CAPACITY)
 			return "its owner made it unbounded, and relies on it never being full";
