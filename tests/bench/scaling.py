@@ -16,9 +16,9 @@ a task:   acquisitions of all its locks for each task
 remote:   the share of those made by a CPU other than the one that takes the lock most"""
 
 STARVED = """
-The host has {cores} CPUs, so larger guests' CPUs stop for ticks at a time. Their tasks then look
-neglected and other shards help, which raises 'helped', 'remote' and 'busiest'. Waiting for a
-lock is not counted, and CPUs that take turns overlap less than real ones."""
+The host has {cores} CPUs, so a larger guest's CPUs take turns and overlap less than real ones.
+If one is stopped for ticks, other shards may help it, which raises 'helped', 'remote' and
+'busiest'. Time spent waiting for a lock is not counted."""
 
 
 def share(rounds: list[Row], part: str, whole: str) -> float:
