@@ -236,6 +236,9 @@ void kpool_destroy(struct kpool *pool)
 	kpool_for_each_shard(shard, pool)
 		kpool_shard_stop(shard);
 	irq_work_sync(&pool->board.courier);
+	/* If it ran on two CPUs at once, that has waited only for the first to end. */
+	if (pool->nr_shards > 1)
+		synchronize_rcu();
 	kpool_for_each_shard(shard, pool)
 		kpool_monitor_stop(shard);
 
