@@ -173,7 +173,7 @@ int main(int argc, char **argv)
 		 (!options.duration || seconds(&cpu) - start < options.duration));
 
 	seconds(&cpu);
-	printf("Seeds %llu to %llu pass: %llu tasks (%llu in sharded pools, %llu ran) in %llu steps\n",
+	printf("Seeds %llu to %llu pass: %llu tasks (%llu in shards, %llu ran) in %llu steps\n",
 	       options.seed, options.seed + seeds - 1, tasks, sharded, runs, steps);
 	printf("CPU time %.1f s, most work in one hold of a lock %u, fingerprint %016llx\n",
 	       cpu, most_work, fingerprint);

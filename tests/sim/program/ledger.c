@@ -342,7 +342,8 @@ static void check_shard(const struct ticket *ticket, const struct offer *offer)
 
 	if (ticket->resubmit)
 		sim_check(outcome_under_way(ticket->job, pool)->shard == ticket->shard,
-			  "job %u is accepted by one shard while it is in another", ticket->job->id);
+			  "job %u is accepted by one shard while it is in another",
+			  ticket->job->id);
 	else if (is_pinned(pool) && offer->cpu >= 0 && pool->cpus.value & BIT_ULL(offer->cpu) &&
 		 (list_empty(&offer->node) || list_is_singular(&ticket->job->offers)) &&
 		 (offer->names_cpu || (!world.online.setters &&

@@ -123,7 +123,8 @@ static void check_starved_hold_nobody_up(const struct view *view, ktime_t until)
 		pool->held_up_since = sim_now;
 	}
 	pool->quiet_since = sim_now;
-	sim_check(until - pool->held_up_since <= (3 * pool->nr_workers + 2 * pool->nr_shards) * TICK_NSEC,
+	sim_check(until - pool->held_up_since <=
+		  (3 * pool->nr_workers + 2 * pool->nr_shards) * TICK_NSEC,
 		  "job %u waits in %s for a starved worker while another is idle", ticket->job->id,
 		  pool->name);
 }
@@ -191,7 +192,8 @@ static void check_keeps_a_worker(const struct view *view)
 {
 	const struct pool *pool = view->pool;
 
-	if (pool->created && !pool->closing && (pool->config.reclaim_safe || pool->config.worker_setup))
+	if (pool->created && !pool->closing &&
+	    (pool->config.reclaim_safe || pool->config.worker_setup))
 		sim_check(view->workers, "%s has lost its last worker", pool->name);
 }
 

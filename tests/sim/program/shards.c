@@ -18,7 +18,9 @@ void find_shards(struct pool *pool)
 	kpool_for_each_shard(kshard, pool->kpool) {
 		struct shard *shard = &pool->shards[kshard->index];
 
-		*shard = (struct shard){ .pool = pool, .kshard = kshard, .cpus = kshard->cpus->bits };
+		shard->pool = pool;
+		shard->kshard = kshard;
+		shard->cpus = kshard->cpus->bits;
 		kshard->lock.lock.shard = shard;
 	}
 	if (is_pinned(pool))

@@ -4,6 +4,12 @@
 
 #define MAX_BATCH	150
 
+/* The monitor may move a worker at any time. */
+static bool stays_put(void)
+{
+	return !preemptible() || (!current->of_module && current->nr_cpus_allowed == 1);
+}
+
 void begin_offer(struct offer *offer)
 {
 	get_job(offer->job);
@@ -14,8 +20,7 @@ void begin_offer(struct offer *offer)
 	offer->earlier = offer->job->waiting;
 	INIT_LIST_HEAD(&offer->node);
 	if (!offer->names_cpu)
-		offer->cpu = !preemptible() || (!current->of_module && current->nr_cpus_allowed == 1) ?
-			     current->cpu : -1;
+		offer->cpu = stays_put() ? current->cpu : -1;
 }
 
 /* Of two sleepers with the same task, the ledger cannot know which one was admitted. */

@@ -202,7 +202,8 @@ void op_get_stats(void)
 		  sums->cancelled + sums->returned + stats.in_flight, "the counters do not add up");
 	/* Shards are read one after another, and a worker can go from one to the next. */
 	sim_check(call.pool->nr_shards > 1 ||
-		  (stats.active + stats.starting <= stats.threads && stats.threads <= stats.largest),
+		  (stats.active + stats.starting <= stats.threads &&
+		   stats.threads <= stats.largest),
 		  "the threads do not add up");
 	sim_check(max(stats.threads, stats.largest) <= call.pool->most_threads * call.pool->scale,
 		  "there have been too many threads");
