@@ -19,13 +19,14 @@ enum kpool_source {
 	KPOOL_SOURCES,
 };
 
-/* A racy first look, so that most shards are not locked. */
+/* A first look without the lock, so that most shards are not locked. */
 static bool kpool_may_spare(const struct kpool_shard *shard, enum kpool_source source)
 {
-	/* A pinned shard owes a thread only for the one that it has borrowed. */
 	if (source == KPOOL_NEW_THREAD)
+		/* A pinned shard owes a thread only for the one that it has borrowed. */
 		return data_race((shard->pool->shared || shard->runs.guests) &&
 				 shard->load.threads < shard->limits.max_threads);
+	/* A stale no lasts until the host asks again. */
 	return data_race(shard->idle.count &&
 			 (source == KPOOL_IDLE_WORKER ||
 			  (!shard->load.busy && !shard->idle.waking)));
@@ -35,13 +36,14 @@ static bool kpool_may_spare(const struct kpool_shard *shard, enum kpool_source s
 static bool kpool_spare_helper(struct kpool_shard *shard, enum kpool_source source,
 			       const struct kpool_shard *host)
 {
+	/* The host asks again if this is stale. */
+	bool orphaned = kpool_is_pinned(host->pool) || !data_race(host->limits.max_threads);
 	struct task_struct *thread;
 	bool sent;
 
 	kpool_lock(shard);
 	if (source == KPOOL_NEW_THREAD) {
-		sent = kpool_lend_slot(shard, kpool_is_pinned(shard->pool) ||
-					      !data_race(host->limits.max_threads));
+		sent = kpool_lend_slot(shard, orphaned);
 	} else {
 		/* A promise does not tie a worker down while a guest has its place. */
 		sent = shard->idle.count && (kpool_has_free_thread(&shard->limits, &shard->load) ||
