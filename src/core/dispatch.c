@@ -74,6 +74,13 @@ static bool kpool_was_searched(const struct kpool_bid *bid, u32 claim)
 	return claim >> KPOOL_CLAIM_ID_SHIFT == bid->origin;
 }
 
+/* A pinned task may go to another CPU's shard only while its own outcome is under way there. */
+static bool kpool_is_astray(struct kpool_shard *shard, const struct kpool_bid *bid)
+{
+	return shard != bid->home && kpool_is_pinned(shard->pool) &&
+	       !kpool_find_run(shard, bid->task);
+}
+
 /* Applies the admission table. Returns a verdict of rules 2 to 5, or an errno. */
 int kpool_judge(struct kpool_shard *shard, const struct kpool_bid *bid, enum kpool_right right)
 {
@@ -100,10 +107,10 @@ int kpool_judge(struct kpool_shard *shard, const struct kpool_bid *bid, enum kpo
 		       -ESTALE : -EBUSY;
 	case KPOOL_CLOSED:
 		return -ESHUTDOWN;
-	case KPOOL_FULL:
-		return -EAGAIN;
 	default:
-		return verdict;
+		if (kpool_is_astray(shard, bid))
+			return -ESTALE;
+		return verdict == KPOOL_FULL ? -EAGAIN : verdict;
 	}
 }
 
