@@ -4,6 +4,7 @@
 #include "caller.h"
 #include "commit.h"
 #include "outcome.h"
+#include "signs.h"
 
 static unsigned int kpool_context(void)
 {
@@ -103,6 +104,10 @@ void kpool_caller_leave(struct kpool_shard *shard, struct kpool_caller *caller)
 	rb_erase(&caller->node, &pool->callers.tree);
 	WRITE_ONCE(pool->callers.count, pool->callers.count - 1);
 	raw_spin_unlock(&pool->lock);
-	if (caller->run.task)
-		kpool_end(shard, &caller->run);
+	if (!caller->run.task)
+		return;
+	kpool_end(shard, &caller->run);
+	/* One who waits to submit this task again may now use any shard's room. */
+	if (pool->shared && shard->room.nr_blocked)
+		kpool_call_courier(pool);
 }

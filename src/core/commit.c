@@ -55,7 +55,7 @@ void __kpool_settle(struct kpool_shard *shard)
 
 	if (shard->pool->nr_shards > 1) {
 		kpool_settle_signs(shard);
-		if (!shard->later.nudge_at && (kpool_has_backlog(shard) || shard->room.stale))
+		if (!shard->later.nudge_at && kpool_has_backlog(shard))
 			kpool_nudge_in(shard, KPOOL_WAKEUP_PATIENCE_NS);
 	}
 
@@ -152,7 +152,6 @@ static enum hrtimer_restart kpool_nudge_fn(struct hrtimer *hrtimer)
 		/* Again each time, since the last helper may be starved. */
 		if (kpool_has_backlog(shard) && kpool_oldest_wait(shard) >= TICK_NSEC)
 			kpool_ask_for_help(shard);
-		kpool_retry_stale(shard);
 		if (later->courier)
 			kpool_call_courier(shard->pool);
 		later->courier = false;

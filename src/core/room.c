@@ -135,14 +135,6 @@ bool kpool_admit_blocked(struct kpool_shard *shard)
 	return false;
 }
 
-/* The oldest waits for a caller-run or a drop in another shard, whose end tells nobody. */
-void kpool_retry_stale(struct kpool_shard *shard)
-{
-	lockdep_assert_held(&shard->lock);
-	if (shard->room.stale)
-		kpool_call_courier(shard->pool);
-}
-
 /* Gives the courier the oldest waiter to try elsewhere. NULL if there is none to give. */
 struct kpool_blocked *kpool_lend_blocked(struct kpool_shard *shard)
 {
@@ -163,10 +155,13 @@ void kpool_return_blocked(struct kpool_shard *shard, int result, bool routed_her
 
 	lockdep_assert_held(&shard->lock);
 	room->lent = false;
-	room->stale = result == -EAGAIN && !routed_here;
+	room->stale = false;
+	/* It goes to wait where it was refused, or it would hold up those behind it here. */
+	if (result == -EAGAIN && !routed_here)
+		result = -ESTALE;
 	if (result != -EAGAIN)
 		kpool_answer_blocked(shard, kpool_oldest_blocked(shard), result);
-	else if (room->bounced)
+	if (result == -ESTALE || (result == -EAGAIN && room->bounced))
 		kpool_call_courier(shard->pool);
 	kpool_unsettle(shard);
 }

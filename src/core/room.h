@@ -29,7 +29,6 @@ void kpool_refuse_blocked(struct kpool_shard *shard, struct kpool_blocked *block
 bool kpool_is_lent(struct kpool_shard *shard, const struct kpool_blocked *blocked);
 struct kpool_blocked *kpool_lend_blocked(struct kpool_shard *shard);
 void kpool_return_blocked(struct kpool_shard *shard, int result, bool routed_here);
-void kpool_retry_stale(struct kpool_shard *shard);
 bool kpool_rouse_blocked(struct kpool_shard *shard, struct kpool_blocked_key *key);
 
 static inline void kpool_arm_room(struct kpool_shard *shard, bool armed)
