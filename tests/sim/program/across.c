@@ -72,7 +72,7 @@ static void check_help(const struct view *whole, const struct view *parts, ktime
 	}
 }
 
-/* A task in a caller-run or a drop needs room where that is, and so do all who wait behind it. */
+/* A task in a caller-run or a drop needs room where that is, and others may wait behind it. */
 static bool waits_for_one_shard(const struct pool *pool)
 {
 	struct frame *call;
@@ -87,22 +87,18 @@ static bool waits_for_one_shard(const struct pool *pool)
 static void check_room_anywhere(const struct view *whole, const struct view *parts)
 {
 	struct pool *pool = whole->pool;
-	unsigned int with_room = 0, blocked = 0;
 
 	for (unsigned int i = 0; i < pool->nr_shards; i++) {
 		if (!surely_has_room(&parts[i]) && !pool->closed)
 			continue;
-		with_room++;
-		blocked += is_pinned(pool) ? parts[i].stats.blocked_submitters :
-					     whole->stats.blocked_submitters;
+		sim_check(!parts[i].stats.blocked_submitters,
+			  "a submitter waits in a shard of %s that is not full", pool->name);
+		sim_check(!whole->stats.blocked_submitters || is_pinned(pool) ||
+			  waits_for_one_shard(pool),
+			  "a submitter waits in %s beside a shard with room", pool->name);
 		check_room_is_told(pool, is_pinned(pool) ? parts[i].shard->refused_at :
 				   max(pool->refused_at, parts[i].shard->refused_at));
 	}
-	if (waits_for_one_shard(pool))
-		pool->tied_at = sim_now;
-	/* The end of that caller-run or drop is noticed at the shard's next look. */
-	else if (with_room && (!pool->tied_at || whole->quiet > HELP_LAG))
-		sim_check(!blocked, "a submitter waits in %s beside a shard with room", pool->name);
 }
 
 void check_across_shards(const struct view *whole, const struct view *parts, ktime_t until)

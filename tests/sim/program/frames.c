@@ -159,6 +159,7 @@ void program_sleeps(void)
 		  "a call that waits for no task goes to sleep");
 	sim_check(current->__state & (TASK_NOLOAD | TASK_INTERRUPTIBLE) || task_is_running(current),
 		  "a wait adds to the load average");
+	call->last_slept = sim_now;
 	if (call->kind == SUBMIT_WAIT)
 		call->offers->slept_in = locked_shard();
 	if (!call->slept_at || call->kind == FLUSH_TASK) {

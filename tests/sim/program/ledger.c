@@ -256,9 +256,12 @@ static void accept_next_period(struct pool *pool, struct ticket *last)
 /* Our own submit, or else that of a sleeper to whom we have given room. */
 static struct offer *find_offer(struct pool *pool, struct job *job)
 {
-	struct frame *call = pool->nr_shards > 1 && admits_sleeper_with(job) ? NULL : me()->top;
+	struct frame *call = me()->top;
 	struct offer *offer;
 
+	if (pool->nr_shards > 1 && !me()->rejecting && admits_sleeper_with(job))
+		call = NULL;
+	me()->rejecting = false;
 	for (unsigned int i = 0; call && call->pool == pool && i < call->nr_offers; i++)
 		if (call->offers[i].job == job && !call->offers[i].ticket)
 			return &call->offers[i];
@@ -456,6 +459,8 @@ void program_unlocked(void)
 		note_if_shard_full(shard);
 		shard->was_full = false;
 	}
+	if (actor)
+		actor->rejecting = false;
 	if (actor && actor->objection)
 		sim_fail("%s", actor->objection);
 }

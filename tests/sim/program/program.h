@@ -164,7 +164,6 @@ struct pool {
 	bool tuned;
 	u64 tuned_at;
 	u64 strays;			/* submits that locked more than one shard */
-	ktime_t tied_at;		/* when a waiter last needed room in one certain shard */
 
 	bool created, open;		/* calls from outside may begin while it is open */
 	bool visible, gone;		/* it has its files; its destroy has returned */
@@ -246,7 +245,7 @@ struct frame {
 	struct shard *last_shard;	/* the last that it has locked */
 	bool strayed;			/* it has locked more than one */
 	u64 began_at, slept_at;
-	ktime_t began, slept;
+	ktime_t began, slept, last_slept;
 	unsigned long first_jiffy, removed;
 };
 
@@ -264,6 +263,7 @@ struct actor {
 	struct group *group;
 
 	struct ticket *ended;		/* the pool has yet to count it */
+	bool rejecting;			/* the policy is about to take its task */
 	const char *objection;		/* to an acceptance, unless the policy takes a task now */
 
 	/* If it is a worker */
@@ -323,6 +323,7 @@ struct world {
 	bool was_starved;		/* at the last rest */
 	struct setting online;
 	bool freezing, frozen, thawed;
+	bool refreezing;		/* the pools may not have noticed the last thaw */
 	ktime_t freezing_since, freezer_polls_until;
 	bool calm;			/* spawns no longer fail */
 };

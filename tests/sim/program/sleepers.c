@@ -94,6 +94,9 @@ static bool holds_up_freezer(const struct frame *submit)
 	for (struct frame *frame = submit->outer; frame; frame = frame->outer)
 		if (frame->kind == IN_RUN && frame->pool->config.freezable)
 			return true;
+	/* One that looked between two freezes is woken by the freezer's next pass. */
+	if (world.refreezing && sim_now - submit->last_slept < SEC / 4)
+		return false;
 	return !(submit->actor->thread->flags & PF_NOFREEZE) && !(submit->state & TASK_FREEZABLE);
 }
 

@@ -145,6 +145,7 @@ void op_freeze(void)
 {
 	if (world.freezing && !world.thawed)
 		return;
+	world.refreezing = world.freezing;
 	world.freezing = true;
 	world.thawed = false;
 	world.freezing_since = sim_now;
