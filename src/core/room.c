@@ -131,6 +131,9 @@ bool kpool_admit_blocked(struct kpool_shard *shard)
 		if (err == -EAGAIN || err == -ESTALE)
 			break;
 		kpool_answer_blocked(shard, kpool_oldest_blocked(shard), err);
+		/* Beside a reserved place, that task may have taken the queue past its bound. */
+		if (shard->load.reserved && kpool_fill_threads(shard))
+			return true;
 	}
 	return false;
 }
