@@ -1,43 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Each workload at its usual size and at ten times that. suite.py judges the figures. */
-#include <linux/completion.h>
+/* Many tasks, timers, threads and pools: each at its usual size and at ten times that. */
 #include <linux/hash.h>
 #include <linux/hrtimer.h>
-#include <linux/kpool.h>
-#include <linux/module.h>
-#include <linux/umh.h>
-#include <linux/vmalloc.h>
 
 #include "meter.h"
+#include "scale.h"
 
 #define USUAL_THREADS	150
-#define USUAL_TASKS	100000
 #define USUAL_POOLS	100
-#define FACTOR		10
-#define HOUR		(3600 * NSEC_PER_SEC)
-
-static struct kpool_timer *items;
-static struct kpool_task plug;
-static DECLARE_COMPLETION(gate);	/* each complete() lets one task through */
-static atomic_t awaited;	/* outcomes, or starts at the gate, to go */
-static DECLARE_COMPLETION(all_came);
-
-static void expect(unsigned int count)
-{
-	atomic_set(&awaited, count);
-}
-
-static void arrive(struct kpool_task *task)
-{
-	if (atomic_dec_and_test(&awaited))
-		complete(&all_came);
-}
-
-static void arrive_and_block(struct kpool_task *task)
-{
-	arrive(task);
-	wait_for_completion(&gate);
-}
 
 static void given_back(struct kpool_task *task, void *unused)
 {
@@ -48,14 +18,6 @@ static void dropped(struct kpool *pool, struct kpool_task *task, enum kpool_drop
 		    bool may_sleep)
 {
 	arrive(task);
-}
-
-static void init_items(unsigned int count, kpool_fn_t fn)
-{
-	while (count--) {
-		kpool_timer_init(&items[count], fn);
-		cond_resched();
-	}
 }
 
 /* A pool with room for @size tasks, whose one worker is held at the gate. */
@@ -71,10 +33,7 @@ static struct kpool *create_plugged(unsigned int size)
 
 	if (IS_ERR(pool))
 		return pool;
-	kpool_task_init(&plug, arrive_and_block);
-	expect(1);
-	WARN_ON(kpool_submit(pool, &plug));
-	wait_for_completion(&all_came);
+	plug_pool(pool);
 	init_items(size, arrive);
 	expect(size);
 	return pool;
@@ -103,13 +62,10 @@ static void arm_all(struct kpool *pool, unsigned int size)
 	}
 }
 
-static void read_files(const char *step, unsigned int size)
+static void measure_files(const char *step, unsigned int size)
 {
-	char command[] = "cat /sys/kernel/debug/kpool/scale/* /sys/kernel/kpool/scale/* >/tmp/read";
-	char *argv[4] = { "/bin/sh", "-c", command, NULL };
-
 	meter_start();
-	WARN_ON(call_usermodehelper(argv[0], argv, NULL, UMH_WAIT_PROC));
+	read_files();
 	meter_stop(step, size);
 }
 
@@ -121,7 +77,7 @@ static void run_tasks(struct kpool *pool, unsigned int size)
 	WARN_ON(submit_all(pool, NULL, size) != size);
 	meter_stop("queue tasks", size);
 
-	read_files("read the files of a full queue", size);
+	measure_files("read the files of a full queue", size);
 
 	kpool_task_init(&extra, arrive);
 	meter_start();
@@ -168,7 +124,7 @@ static void drop_timers(struct kpool *pool, unsigned int size)
 	arm_all(pool, size);
 	meter_stop("arm timers", size);
 
-	read_files("read the files of many timers", size);
+	measure_files("read the files of many timers", size);
 
 	meter_start();
 	kpool_shutdown(pool);
@@ -306,27 +262,12 @@ static void pass_limits(void)
 	refuse("refuse too long a name", name, 1, 1);
 }
 
-static int __init scale_init(void)
+int scale_workloads(void)
 {
-	int err;
+	int err = scale_threads(USUAL_THREADS) ?: scale_threads(FACTOR * USUAL_THREADS) ?:
+		  scale_pools(USUAL_POOLS) ?: scale_pools(FACTOR * USUAL_POOLS) ?:
+		  scale_queue(USUAL_TASKS) ?: scale_queue(FACTOR * USUAL_TASKS);
 
-	items = vmalloc(array_size(FACTOR * USUAL_TASKS, sizeof(*items)));
-	if (!items)
-		return -ENOMEM;
-	err = scale_threads(USUAL_THREADS) ?: scale_threads(FACTOR * USUAL_THREADS) ?:
-	      scale_pools(USUAL_POOLS) ?: scale_pools(FACTOR * USUAL_POOLS) ?:
-	      scale_queue(USUAL_TASKS) ?: scale_queue(FACTOR * USUAL_TASKS);
 	pass_limits();
-	vfree(items);
 	return err;
 }
-
-static void __exit scale_exit(void)
-{
-}
-
-module_init(scale_init);
-module_exit(scale_exit);
-
-MODULE_DESCRIPTION("Measures kpool at ten times its usual size");
-MODULE_LICENSE("GPL");
