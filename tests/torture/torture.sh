@@ -59,10 +59,18 @@ meddle() {
 	dice=$((SEED % 2147483648 + $2 + ${#1}))
 	count=0
 	until [ -e "$state/stop" ]; do
+		IFS=. read -r began _ </proc/uptime
 		for _ in $(seq "$2"); do
 			if "$1" 2>/dev/null; then count=$((count + 1)); fi
 		done
+		IFS=. read -r ended _ </proc/uptime
 		sleep "$3"
+		# However slow the machine, a meddler leaves most of it to the pools.
+		rest=$((3 * (ended - began - 1)))
+		while [ $rest -gt 0 ] && [ ! -e "$state/stop" ]; do
+			sleep 1
+			rest=$((rest - 1))
+		done
 	done
 	printf '%12d %s\n' "$count" "$4" >"$state/count.$1"
 }
