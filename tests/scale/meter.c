@@ -96,6 +96,18 @@ void meter_start_with(u64 period_ns)
 	start_ns = busy_ns();
 }
 
+/*
+ * Ends a step that frees through RCU, or only a long one would pay for that. The
+ * sensor stops first, since it would cost more in the wait than a short step does.
+ */
+void meter_await_frees(void)
+{
+	hrtimer_cancel(&sensor);
+	/* A thread is freed in two stages. */
+	rcu_barrier();
+	rcu_barrier();
+}
+
 void meter_stop(const char *step, unsigned int size)
 {
 	s64 instructions = busy_ns() - start_ns;

@@ -11,6 +11,7 @@
 
 void meter_rest(void);
 void meter_start_with(u64 period_ns);
+void meter_await_frees(void);
 void meter_stop(const char *step, unsigned int size);
 void meter_in_interrupt(void (*call)(void));
 

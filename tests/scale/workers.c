@@ -113,6 +113,8 @@ static void measure(const char *step, void (*call)(void))
 	/* What the call has left for the workers to do counts too. */
 	while (!single_task_running())
 		usleep_range(100, 110);
+	if (call == lower_maximum || call == expire || call == shut_down)
+		meter_await_frees();
 	meter_stop(step, nr_workers);
 }
 

@@ -207,6 +207,7 @@ static int scale_threads(unsigned int size)
 	for (i = 0; i < size; i++)
 		complete(&gate);
 	kpool_destroy(pool);
+	meter_await_frees();
 	meter_stop("end threads", size);
 	return 0;
 }
@@ -236,6 +237,7 @@ static int scale_pools(unsigned int size)
 	meter_start();
 	while (count--)
 		kpool_destroy(pools[count]);
+	meter_await_frees();
 	meter_stop("destroy pools", size);
 	return err;
 }
