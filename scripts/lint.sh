@@ -34,13 +34,17 @@ check_layers() {
 
 check_checkpatch() {
 	local header=include/linux/kpool.h stand_ins=^tests/sim/kernel/ checkpatch defines
+	local loops='^src/core/\(caller\|ids\|pool\)\.h$'
 
 	scripts/need.sh perl:pod2man
 	checkpatch=("$(scripts/cache.sh source-6.12)/source/scripts/checkpatch.pl"
 		    --strict --no-tree --terse --show-types --file)
-	c_files | grep -vx $header | grep -v $stand_ins | xargs -P "$(nproc)" -n 4 "${checkpatch[@]}"
+	c_files | grep -vx $header | grep -v -e $stand_ins -e "$loops" |
+		xargs -P "$(nproc)" -n 4 "${checkpatch[@]}"
 	# A preset gives one argument to two fields, and an initialiser can have no variable.
 	"${checkpatch[@]}" --ignore MACRO_ARG_REUSE $header
+	# A for_each macro names its cursor more than once.
+	c_files | grep "$loops" | xargs "${checkpatch[@]}" --ignore MACRO_ARG_REUSE,MACRO_ARG_PRECEDENCE
 	# The simulator's headers define what checkpatch tells everybody else to use.
 	defines=CAMELCASE,COMPLEX_MACRO,DATA_RACE,FUNCTION_ARGUMENTS,IS_ENABLED_CONFIG,MEMORY_BARRIER
 	defines+=,MACRO_ARG_PRECEDENCE,MACRO_ARG_REUSE,MACRO_ARG_UNUSED,NEW_TYPEDEFS

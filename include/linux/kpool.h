@@ -1192,7 +1192,8 @@ unsigned long kpool_group_cancel_sync(struct kpool_group *group, kpool_give_back
 
 /* Jiffies are int, as HZ is, or unsigned long. NSEC_PER_MSEC and its like are long. */
 #define __kpool_ktime(time) ({									\
-	static_assert(_Generic((time) + 0, long : 1, s64 : 1, u64 : 1, default : 0) ||		\
+	static_assert(__same_type((time) + 0, long) || __same_type((time) + 0, s64) ||		\
+		      __same_type((time) + 0, u64) ||						\
 		      __builtin_choose_expr(__is_constexpr(time), (time) == 0, 0),		\
 		      "kpool: delays and periods are ktime_t, not jiffies: see ms_to_ktime()");	\
 	(time);											\

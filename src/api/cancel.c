@@ -124,10 +124,10 @@ static unsigned int kpool_bar(struct kpool_task *task)
 	return found;
 }
 
-/* One who comes to wait just now sees the bar, or is admitted after the cancel. */
 static void kpool_refuse_submitters(struct kpool *pool, struct kpool_task *task)
 {
 	kpool_for_each_shard(shard, pool) {
+		/* One who comes to wait just now sees the bar, or is admitted after the cancel. */
 		if (!data_race(shard->room.nr_blocked))
 			continue;
 		kpool_lock(shard);

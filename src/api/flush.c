@@ -59,14 +59,14 @@ static int __kpool_flush(struct kpool *pool, bool until_idle)
 	kpool_check_reclaim(pool);
 
 	kpool_hold(kpool_first_shard(pool));
-	/* With no memory at all, flushes take turns with the reserve. */
-	if (pool->flushes)
-		watches = mempool_alloc(pool->flushes, GFP_NOIO);
 	do {
+		/* With no memory at all, flushes take turns with the reserve. */
+		if (pool->flushes)
+			watches = mempool_alloc(pool->flushes, GFP_NOIO);
 		kpool_flush_shards(pool, watches);
+		if (pool->flushes)
+			mempool_free(watches, pool->flushes);
 	} while (until_idle && !kpool_is_idle(pool));
-	if (pool->flushes)
-		mempool_free(watches, pool->flushes);
 	kpool_let_go(kpool_first_shard(pool));
 	return 0;
 }

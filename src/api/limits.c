@@ -221,7 +221,8 @@ int kpool_tune(struct kpool *pool, enum kpool_limit limit, unsigned int value)
 	}
 
 	if (fixed)
-		pr_err("%s: bad %s: is read-only: %s\n", pool->name, kpool_limit_names[limit], fixed);
+		pr_err("%s: bad %s: is read-only: %s\n", pool->name, kpool_limit_names[limit],
+		       fixed);
 	else if (fault)
 		kpool_log_tune_fault(pool, limit, &limits, fault);
 	kpool_let_go(kpool_first_shard(pool));

@@ -3,21 +3,24 @@
 #include "guest.h"
 #include "signs.h"
 
-/* All of this is read racily: a guest who finds nothing to do goes home again. */
+/* Hosts take turns, so that one endless backlog does not get all the help. */
 static struct kpool_shard *kpool_find_host(struct kpool_shard *home, bool only_stranded)
 {
 	struct kpool *pool = home->pool;
 	struct kpool_shard *host;
 	unsigned int i;
 
-	for (i = 1; i < pool->nr_shards; i++) {
-		unsigned int index = (home->index + i) % pool->nr_shards;
+	for (i = 1; i <= pool->nr_shards; i++) {
+		unsigned int index = (home->signs.last_host + i) % pool->nr_shards;
 
-		if (!test_bit(index, pool->board.backlogged))
+		if (index == home->index || !test_bit(index, pool->board.backlogged))
 			continue;
 		host = pool->shards[index];
-		if (!only_stranded || data_race(host->crew.workers == host->load.away))
-			return host;
+		/* Racy: a guest who finds nothing to do goes home again. */
+		if (only_stranded && data_race(host->crew.workers != host->load.away))
+			continue;
+		home->signs.last_host = index;
+		return host;
 	}
 	return NULL;
 }

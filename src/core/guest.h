@@ -13,9 +13,9 @@ struct kpool_task *kpool_task_for_guest(struct kpool_shard *host);
 void kpool_leave_host(struct kpool_shard *host, struct kpool_worker *worker,
 		      struct kpool_shard *home);
 
-/* Without that shard's lock. A stale answer lasts one more task. */
 static inline bool kpool_is_missed(const struct kpool_shard *home)
 {
+	/* Without that shard's lock. A stale answer lasts one more task. */
 	return data_race(home->load.queued);
 }
 

@@ -20,7 +20,10 @@ static void kpool_start_ticking(struct kpool_shard *shard)
 
 	lockdep_assert_held(&shard->lock);
 	shard->vitals.watching = true;
-	kthread_queue_delayed_work(&kpool_monitor, &shard->vitals.tick, msecs_to_jiffies(ms) ?: 1);
+	/* On PREEMPT_RT a FIFO task starves every timer of its CPU that is not a hard one. */
+	if (!shard->vitals.stopped)
+		hrtimer_start(&shard->vitals.timer, max_t(u64, ms_to_ktime(ms), TICK_NSEC),
+			      HRTIMER_MODE_REL_HARD);
 }
 
 /* A shard that has no share of the limits is full of nothing. */
@@ -121,6 +124,7 @@ unsigned long kpool_holdup_by(struct kpool_shard *shard, const struct kpool_run 
 static bool kpool_may_have_sleepers(const struct kpool_shard *shard)
 {
 	return shard->sleepers.count ||
+	       /* A stale answer lasts one tick. */
 	       (shard->index && data_race(kpool_first_shard(shard->pool)->sleepers.count));
 }
 

@@ -17,7 +17,7 @@ enum kpool_place {
 };
 
 /* Where a task can go from each place. A cancel takes it from any. */
-static const u8 kpool_moves[] = {
+static const u8 __maybe_unused kpool_moves[] = {
 	[KPOOL_NOWHERE]  = BIT(KPOOL_ARMED) | BIT(KPOOL_BEHIND) | BIT(KPOOL_PARKED) |
 			   BIT(KPOOL_QUEUED) | BIT(KPOOL_PROMISED) | BIT(KPOOL_DROPPING),
 	[KPOOL_ARMED]	 = BIT(KPOOL_NOWHERE),

@@ -50,7 +50,7 @@ struct kpool_tuning {
 	bool unbounded;			/* O+: the owner has made the queue so */
 };
 
-#define KPOOL_ARRIVAL_BITS	4
+#define KPOOL_ARRIVAL_BITS	6
 
 /* What the shards show each other; signs.c. The bitmaps have a bit for each, and are atomic. */
 struct kpool_board {
@@ -113,6 +113,7 @@ struct kpool {
 	unsigned long warned;		/* S: bits, for what is logged once */
 
 	struct kobject *kobj;		/* I */
+	struct kernfs_node *health_file;	/* I */
 	struct dentry *debugfs;		/* I */
 	enum kpool_health announced;	/* M: the last health that woke poll() */
 	u64 reported_at;		/* M: 64-bit jiffies of the last rejection report */

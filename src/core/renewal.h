@@ -11,7 +11,8 @@ bool kpool_take_renewal_turn(struct kpool_shard *shard, struct kpool_worker *wor
 void kpool_end_renewal_turn(struct kpool_shard *shard, struct kpool_worker *worker,
 			    unsigned int generation, int err);
 
-static inline bool kpool_is_stale(const struct kpool_shard *shard, const struct kpool_worker *worker)
+static inline bool kpool_is_stale(const struct kpool_shard *shard,
+				  const struct kpool_worker *worker)
 {
 	return worker->generation != shard->renewal.generation;
 }

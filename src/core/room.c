@@ -3,6 +3,7 @@
  * Whoever makes room submits on a sleeper's behalf, under the same lock, so that
  * nothing barges. A cancel finds its sleepers by task or by group.
  */
+#include "member.h"
 #include "room.h"
 
 static struct kpool_blocked *kpool_blocked_at(const struct rb_node *node)
@@ -142,18 +143,28 @@ bool kpool_admit_blocked(struct kpool_shard *shard)
 struct kpool_blocked *kpool_lend_blocked(struct kpool_shard *shard)
 {
 	struct kpool_room *room = &shard->room;
+	struct kpool_group *group;
 
 	lockdep_assert_held(&shard->lock);
 	room->bounced = room->lent;
 	if (!room->nr_blocked || room->lent)
 		return NULL;
 	room->lent = true;
+
+	/* The task may be over before its waiter is back, and the group must not end with it. */
+	group = kpool_oldest_blocked(shard)->bid.group;
+	if (group) {
+		raw_spin_lock(&group->lock);
+		group->members++;
+		raw_spin_unlock(&group->lock);
+	}
 	return kpool_oldest_blocked(shard);
 }
 
 /* With the last word on its bid, which this shard had if it was @routed_here. */
 void kpool_return_blocked(struct kpool_shard *shard, int result, bool routed_here)
 {
+	struct kpool_group *group = kpool_oldest_blocked(shard)->bid.group;
 	struct kpool_room *room = &shard->room;
 
 	lockdep_assert_held(&shard->lock);
@@ -166,6 +177,8 @@ void kpool_return_blocked(struct kpool_shard *shard, int result, bool routed_her
 		kpool_answer_blocked(shard, kpool_oldest_blocked(shard), result);
 	if (result == -ESTALE || (result == -EAGAIN && room->bounced))
 		kpool_call_courier(shard->pool);
+	if (group)
+		kpool_group_leave(shard, group);
 	kpool_unsettle(shard);
 }
 

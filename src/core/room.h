@@ -41,7 +41,7 @@ static inline void kpool_arm_room(struct kpool_shard *shard, bool armed)
 /* Of a settled pool. */
 static inline bool kpool_room_is_due(const struct kpool_shard *shard)
 {
-	return unlikely(shard->room.armed) && !kpool_is_saturated(shard);
+	return unlikely(shard->room.armed) && !kpool_refuses_newcomers(shard);
 }
 
 #endif /* KPOOL_ROOM_H */

@@ -4,14 +4,14 @@
 #include "room.h"
 #include "route.h"
 
-/* Without a lock. The one shard in which the task has a run record, if there is one. */
+/* Without a lock. The one shard in which the task waits or has a run record, if there is one. */
 struct kpool_shard *kpool_find_running(struct kpool *pool, const struct kpool_task *task)
 {
 	bool found;
 
 	kpool_for_each_shard(shard, pool) {
 		kpool_lock(shard);
-		found = kpool_find_run(shard, task);
+		found = kpool_find_run(shard, task) || kpool_waits_in(task, shard->id);
 		kpool_commit(shard);
 		if (found)
 			return shard;
@@ -93,6 +93,7 @@ static struct kpool_shard *kpool_shard_with_room(struct kpool_shard *shard)
 	/* A stale bit costs one more try, or a refusal that came a moment too early. */
 	index = data_race(find_next_zero_bit(pool->board.full, pool->nr_shards, shard->index));
 	if (index >= pool->nr_shards)
+		/* Likewise. */
 		index = data_race(find_first_zero_bit(pool->board.full, pool->nr_shards));
 	return index < pool->nr_shards ? pool->shards[index] : NULL;
 }

@@ -19,10 +19,11 @@ static inline bool kpool_gives_up(const struct kpool_run *run)
 	return run->outcome >= KPOOL_DROPPED;
 }
 
+/* By birth too: tasks that free themselves and then block can all have had one address. */
 static inline struct hlist_head *kpool_run_bucket(struct kpool_shard *shard,
-						  const struct kpool_task *task)
+						  const struct kpool_task *task, u16 birth)
 {
-	return &shard->runs.table[hash_ptr(task, KPOOL_RUN_HASH_BITS)];
+	return &shard->runs.table[hash_ptr((const char *)task + birth, KPOOL_RUN_HASH_BITS)];
 }
 
 /*
@@ -35,7 +36,7 @@ static inline struct kpool_run *kpool_match_run(struct kpool_shard *shard,
 	struct kpool_run *run, *oldest = NULL;
 
 	lockdep_assert_held(&shard->lock);
-	hlist_for_each_entry(run, kpool_run_bucket(shard, task), node)
+	hlist_for_each_entry(run, kpool_run_bucket(shard, task, birth), node)
 		if (run->task == task && run->birth == birth)
 			oldest = run;
 	return oldest;
@@ -70,7 +71,7 @@ static inline void kpool_count_submit(struct kpool_shard *shard, struct kpool_ta
 
 static inline void kpool_add_run(struct kpool_shard *shard, struct kpool_run *run)
 {
-	hlist_add_head(&run->node, kpool_run_bucket(shard, run->task));
+	hlist_add_head(&run->node, kpool_run_bucket(shard, run->task, run->birth));
 }
 
 static __always_inline void kpool_count_outcome(struct kpool_shard *shard, struct kpool_run *run)

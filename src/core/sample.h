@@ -28,7 +28,7 @@ const struct kpool_histogram *kpool_histogram_of(struct kpool_shard *shard,
 /* If this task is to be timed, reads the clock and returns true. */
 static __always_inline bool kpool_sample(struct kpool_shard *shard, struct kpool_sampler *sampler)
 {
-	if (likely(--sampler->gap && sampler->tick == jiffies))
+	if (likely(--sampler->gap && !(jiffies - sampler->tick)))
 		return false;
 	kpool_pick(shard, sampler);
 	return true;

@@ -192,7 +192,8 @@ struct kpool_rejection {
 /* What the monitor goes by; health.c. All L. */
 struct kpool_vitals {
 	unsigned long level;		/* a queue this long needs a closer look */
-	bool watching;			/* @tick is queued or running */
+	bool watching;			/* @timer is armed, or @tick queued or running */
+	bool stopped;			/* @timer is not to be armed again */
 	bool filled;			/* the pool was full since the last tick */
 	bool was_waiting;		/* somebody waited at the last tick */
 	bool report_due;		/* @rejection is not reported yet */
@@ -203,7 +204,8 @@ struct kpool_vitals {
 	u64 excused_until;		/* 64-bit jiffies when the pool was last seen frozen */
 	u64 rejected, stalls;
 	struct kpool_rejection rejection;
-	struct kthread_delayed_work tick;	/* S */
+	struct hrtimer timer;		/* S: queues @tick */
+	struct kthread_work tick;	/* S */
 	struct kthread_work alert;	/* S */
 };
 
@@ -211,6 +213,7 @@ struct kpool_vitals {
 struct kpool_signs {
 	bool full, needy, backlogged, drained;
 	unsigned int asking;		/* atomic: the courier has yet to send a helper */
+	unsigned int last_host;		/* the shard that a worker from here last went to */
 	unsigned long ask_at;		/* a queue this long is worth another CPU's time */
 	u64 last_run_ns;		/* of the last run that was timed */
 	u64 passed;			/* locks taken for submits that were made elsewhere */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "idle.h"
 #include "signs.h"
 
 /* Shorter tasks cost about as much to run on another CPU as they would save. */
@@ -115,6 +116,7 @@ static void kpool_settle_room_signs(struct kpool_shard *shard)
 {
 	struct kpool_signs *signs = &shard->signs;
 	struct kpool *pool = shard->pool;
+	struct task_struct *thread;
 
 	if (signs->needy != !!shard->room.nr_blocked) {
 		signs->needy = !signs->needy;
@@ -122,8 +124,15 @@ static void kpool_settle_room_signs(struct kpool_shard *shard)
 		/* Queueing it is a full barrier, which pairs with the one below. */
 		if (signs->needy && pool->shared)
 			kpool_call_courier(pool);
+		/* The last waiter went elsewhere, so no task may end here to tell of the room. */
+		if (pool->shared && shard->room.armed && !kpool_refuses_newcomers(shard) &&
+		    shard->idle.count) {
+			thread = kpool_send_wakeup(shard);
+			if (thread)
+				wake_up_process(thread);
+		}
 	}
-	if (!signs->full || kpool_is_saturated(shard))
+	if (!signs->full || kpool_refuses_newcomers(shard))
 		return;
 
 	signs->full = false;
@@ -132,6 +141,7 @@ static void kpool_settle_room_signs(struct kpool_shard *shard)
 	raw_spin_unlock(&pool->lock);
 	/* Either we see a new waiter, or its courier sees our room. */
 	smp_mb();
+	/* The bits change under other shards' locks. */
 	if (!data_race(bitmap_empty(pool->board.needy, pool->nr_shards)))
 		kpool_call_courier(pool);
 }

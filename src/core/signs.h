@@ -25,6 +25,12 @@ static inline bool kpool_is_saturated(const struct kpool_shard *shard)
 	return kpool_is_open(shard) && kpool_is_full(&shard->limits, &shard->load);
 }
 
+/* Room that a waiter is about to get, here or through the courier, is not for a newcomer. */
+static inline bool kpool_refuses_newcomers(const struct kpool_shard *shard)
+{
+	return kpool_is_saturated(shard) || (shard->pool->shared && shard->room.nr_blocked);
+}
+
 static inline void kpool_call_courier(struct kpool *pool)
 {
 	irq_work_queue(&pool->board.courier);
@@ -32,8 +38,8 @@ static inline void kpool_call_courier(struct kpool *pool)
 
 static inline bool kpool_any_backlog(const struct kpool *pool)
 {
-	/* A stale answer is put right when the shard asks again. */
 	return pool->nr_shards > 1 &&
+	       /* A stale answer is put right when the shard asks again. */
 	       !data_race(bitmap_empty(pool->board.backlogged, pool->nr_shards));
 }
 

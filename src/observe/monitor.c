@@ -7,6 +7,7 @@
 #include "../core/commit.h"
 #include "../core/health.h"
 #include "../core/helpers.h"
+#include "../lib/compat.h"
 #include "../threads/cpus.h"
 #include "files.h"
 #include "monitor.h"
@@ -54,7 +55,7 @@ static void kpool_alert_fn(struct kthread_work *work)
 
 static void kpool_tick_fn(struct kthread_work *work)
 {
-	struct kpool_shard *shard = container_of(work, struct kpool_shard, vitals.tick.work);
+	struct kpool_shard *shard = container_of(work, struct kpool_shard, vitals.tick);
 	unsigned long holdup = kpool_longest_holdup(shard);
 	bool was_stalled = shard->pool->announced == KPOOL_HEALTH_STALLED, changed;
 	struct kpool_stall stall;
@@ -76,15 +77,27 @@ static void kpool_tick_fn(struct kthread_work *work)
 	kpool_announce(shard->pool, stall.stats.health);
 }
 
+static enum hrtimer_restart kpool_tick_timer_fn(struct hrtimer *timer)
+{
+	kthread_queue_work(&kpool_monitor, &container_of(timer, struct kpool_vitals, timer)->tick);
+	return HRTIMER_NORESTART;
+}
+
 void kpool_monitor_init(struct kpool_shard *shard)
 {
-	kthread_init_delayed_work(&shard->vitals.tick, kpool_tick_fn);
+	kpool_hrtimer_setup(&shard->vitals.timer, kpool_tick_timer_fn, CLOCK_MONOTONIC,
+			    HRTIMER_MODE_REL_HARD);
+	kthread_init_work(&shard->vitals.tick, kpool_tick_fn);
 	kthread_init_work(&shard->vitals.alert, kpool_alert_fn);
 }
 
 /* The pool has terminated. A rejection that is not logged yet still will be. */
 void kpool_monitor_stop(struct kpool_shard *shard)
 {
-	kthread_cancel_delayed_work_sync(&shard->vitals.tick);
+	kpool_lock(shard);
+	shard->vitals.stopped = true;
+	kpool_commit(shard);
+	hrtimer_cancel(&shard->vitals.timer);
+	kthread_flush_work(&shard->vitals.tick);
 	kthread_flush_work(&shard->vitals.alert);
 }

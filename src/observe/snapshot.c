@@ -203,7 +203,8 @@ unsigned int kpool_copy_waiting(struct kpool *pool, struct kpool_task_info *info
 	struct kpool_task_copy copy = { .next = infos, .end = infos + room };
 
 	*total = 0;
-	kpool_for_each_shard(shard, pool)
+	kpool_for_each_shard(shard, pool) {
 		*total += kpool_copy_shard(&copy, shard);
+	}
 	return copy.next - infos;
 }

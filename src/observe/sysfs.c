@@ -334,18 +334,25 @@ static void kpool_remove_dir(struct kobject *kobj)
 /* Also after a failure, kpool_sysfs_remove() is what cleans up. */
 int kpool_sysfs_add(struct kpool *pool)
 {
+	int err;
+
 	pool->kobj = kobject_create_and_add(pool->name, kpool_root);
-	return pool->kobj ? sysfs_create_group(pool->kobj, &kpool_attr_group) : -ENOMEM;
+	err = pool->kobj ? sysfs_create_group(pool->kobj, &kpool_attr_group) : -ENOMEM;
+	/* A lookup can wait for reclaim, so the monitor must not make one. */
+	if (!err)
+		pool->health_file = sysfs_get_dirent(pool->kobj->sd, "health");
+	return err;
 }
 
 void kpool_sysfs_remove(struct kpool *pool)
 {
+	sysfs_put(pool->health_file);
 	kpool_remove_dir(pool->kobj);
 }
 
 void kpool_sysfs_notify_health(struct kpool *pool)
 {
-	sysfs_notify(pool->kobj, NULL, "health");
+	sysfs_notify_dirent(pool->health_file);
 }
 
 int kpool_sysfs_module_init(void)

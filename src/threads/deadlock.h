@@ -24,7 +24,7 @@ void kpool_dep_callback_end(struct kpool *pool, enum kpool_callback_kind kind);
 
 #else
 
-#define kpool_dep_wait(map) do { } while (0)
+#define kpool_dep_wait(...) do { } while (0)
 static inline void kpool_dep_init(struct kpool *pool) { }
 static inline void kpool_dep_exit(struct kpool *pool) { }
 static inline void kpool_dep_run_begin(struct kpool *pool, struct kpool_run *run) { }
