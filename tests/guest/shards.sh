@@ -19,7 +19,7 @@ column() {
 
 # submit_from CPU KIND COUNT [MS]
 submit_from() {
-	local cpu=$1
+	local cpu="$1"
 
 	shift
 	taskset $((1 << cpu)) sh -c "echo submit $pool $* >/sys/kernel/debug/fixture/control"
@@ -27,7 +27,7 @@ submit_from() {
 
 # lays_out WORD SHARDING MAX CPUS...: a pool has a shard for each of those lists.
 lays_out() {
-	local word=$1
+	local word="$1"
 
 	create "$word$3" 0 "$3" 8 "sharding=$2"
 	shift 3
