@@ -127,6 +127,14 @@ static void miscount(struct kpool *pool)
 		kpool_cancel_sync(pool, &task);
 }
 
+/* A flaw has little time to show, so it gets only the kind of pool that it was made for. */
+enum kpool_sharding variant_sharding(enum kpool_sharding sharding)
+{
+	if (!selected)
+		return sharding;
+	return selected == &variants[IGNORES_CPU] ? KPOOL_SHARD_PINNED : KPOOL_SHARD_NONE;
+}
+
 struct kpool *variant_create(struct rig *rig)
 {
 	struct kpool_config config = rig->config;
@@ -138,7 +146,7 @@ struct kpool *variant_create(struct rig *rig)
 	}
 	if (has(OVERGROWS) && !config.ordered && rig->strict)
 		config.max_threads++;
-	if (has(HAS_EXTRA_PLACE) && rig_places(rig) && !rig_is_pinned(rig))
+	if (has(HAS_EXTRA_PLACE) && rig_places(rig))
 		config.queue_capacity = rig_places(rig) - config.max_threads + 1;
 	/* Probes would wait in vain if the limits of their pool changed. */
 	if (has(UNFIXES_LIMITS) && config.freezable)

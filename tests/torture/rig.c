@@ -53,7 +53,8 @@ static void rig_configure(struct rig *rig, unsigned int lane)
 		rig->flaky = !roll(dice, 4);
 	}
 	config->ordered = !roll(dice, 5);
-	config->sharding = config->ordered ? KPOOL_SHARD_NONE : random_sharding(dice);
+	if (!config->ordered)
+		config->sharding = variant_sharding(random_sharding(dice));
 	rig->copies = rig_is_pinned(rig) ? num_possible_cpus() : 1;
 	rig_random_limits(rig, dice, &limits);
 	rig->thread_bound = rig->strict || config->ordered ? limits.max_threads : MOST_THREADS;

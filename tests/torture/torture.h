@@ -412,6 +412,7 @@ struct variant {
 extern const struct variant variants[];
 extern const unsigned int nr_variants;
 void variant_select(const struct variant *variant);
+enum kpool_sharding variant_sharding(enum kpool_sharding sharding);
 struct kpool *variant_create(struct rig *rig);
 int variant_submit(struct rig *rig, struct job *job, const struct call *call);
 int variant_schedule(struct rig *rig, struct job *job, const struct call *call);
