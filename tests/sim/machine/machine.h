@@ -29,7 +29,7 @@ struct sim_habits {
 	unsigned int stumble_odds;	/* the same at a choice */
 	unsigned int race_odds;		/* a timer that is being stopped goes off instead */
 	unsigned int starve_odds;	/* at a choice, the thread is kept off the CPUs */
-	unsigned int late_wake_odds;	/* the same at a wake-up */
+	unsigned int late_wake_odds;	/* the same at a wake-up, for either thread */
 	unsigned int stray_wake_odds;	/* at a choice, some thread is woken for nothing */
 	unsigned int resched_odds;	/* need_resched() turns true */
 	unsigned int no_memory_odds;
@@ -108,6 +108,7 @@ void sim_make_ready(struct task_struct *thread);
 void sim_stop_running(bool keep_cpu);
 void sim_leave_cpu(struct task_struct *thread);
 void sim_starve(struct task_struct *thread, ktime_t time);
+void sim_maybe_starve(unsigned int odds);
 bool sim_preemptible(const struct task_struct *thread);
 void sim_yield(void);
 void sim_linger(void);

@@ -131,6 +131,14 @@ void sim_starve(struct task_struct *thread, ktime_t time)
 		sim_stop_running(false);
 }
 
+void sim_maybe_starve(unsigned int odds)
+{
+	/* Linux boosts a thread that holds up RCU or a spinlock. */
+	if (!sim.paused && sim_one_in(odds) && sim_preemptible(current) && !current->rcu_depth &&
+	    !current->per_cpu)
+		sim_starve(current, sim_time_up_to(50 * TICK_NSEC));
+}
+
 /* Unlike starving, this can happen in an atomic section too, as it does to a virtual CPU. */
 void sim_linger(void)
 {
@@ -155,10 +163,7 @@ static void make_trouble(void)
 	}
 	if (sim_one_in(sim.habits.stumble_odds))
 		sim_linger();
-	/* Linux boosts a thread that holds up RCU or a spinlock. */
-	if (sim_one_in(sim.habits.starve_odds) && sim_preemptible(current) &&
-	    !current->rcu_depth && !current->per_cpu)
-		sim_starve(current, sim_time_up_to(50 * TICK_NSEC));
+	sim_maybe_starve(sim.habits.starve_odds);
 }
 
 /* Lets the others go first. */

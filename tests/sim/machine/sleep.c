@@ -63,6 +63,7 @@ bool sim_wake(struct task_struct *thread, unsigned int states)
 int wake_up_process(struct task_struct *thread)
 {
 	sim_step("wake");
+	sim_maybe_starve(sim.habits.late_wake_odds);
 	sim_note("wakes %s", thread->comm);
 	sim_work += SIM_WORK_OF_WAKE;
 	return sim_wake(thread, TASK_NORMAL);

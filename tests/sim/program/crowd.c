@@ -40,6 +40,16 @@ static void block_pool(struct crowd *crowd, bool with_one_job)
 	leave(&hold);
 }
 
+/* Submits while the crowd is being dealt with, batch by batch. */
+static int newcomer(void *pool)
+{
+	me()->pool = pool;
+	for (int count = 0; count < 20; count++)
+		op_submit();
+	world.nr_actors--;
+	return 0;
+}
+
 void op_crowd(void)
 {
 	static void (*const waits[])(void) = {
@@ -47,7 +57,8 @@ void op_crowd(void)
 		op_flush_task, op_cancel_sync, op_group_wait, op_await,
 	};
 	static void (*const sequels[])(void) = {
-		op_set_limits, op_resize, op_shutdown, op_group_cancel, op_cancel_sync, op_freeze,
+		op_set_limits, op_set_limits, op_set_limits, op_resize, op_shutdown,
+		op_group_cancel, op_cancel_sync, op_freeze,
 	};
 	struct pool *pool = pick_pool();
 	struct actor *actor = me();
@@ -70,6 +81,7 @@ void op_crowd(void)
 	for (unsigned int i = crowd->size; i; i--)
 		start_actor(crowd_member, crowd);
 	sim_sleep(sim_time_up_to(10 * MSEC) + 5 * MSEC);
+	start_actor(newcomer, pool);
 	sequels[sim_below(ARRAY_SIZE(sequels))]();
 	if (actor->job)
 		put_job(actor->job);

@@ -50,7 +50,7 @@ static struct operation {
 	{ op_signal,		   60 },
 	{ op_hotplug,		   15, true },
 	{ op_freeze,		    6 },
-	{ op_crowd,		    1, true },
+	{ op_crowd,		    2, true },
 };
 
 static unsigned int total_weight;
