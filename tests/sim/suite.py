@@ -8,7 +8,7 @@ from harness.report import Case
 from harness.suites import Target
 
 # The first seed, how many, and the CPUs if the seed is not to choose.
-RUNS = [(1, 250, 0), (1001, 30, 1), (2001, 30, 64)]
+RUNS = [(1, 350, 0), (1001, 20, 1), (2001, 20, 64)]
 
 
 def _passes(program: simulator.Program, first: int, seeds: int, cpus: int) -> Case:
