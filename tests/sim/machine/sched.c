@@ -193,7 +193,8 @@ void sim_step(const char *what)
 	}
 	if (sim_now >= sim.next_event)
 		sim_expire_events();
-	if (sim.interrupted & BIT_ULL(current->cpu) && !current->irqs_off)
+	/* A thread that has taken its own CPU offline has none until the next choice. */
+	if (current->cpu >= 0 && sim.interrupted & BIT_ULL(current->cpu) && !current->irqs_off)
 		sim_take_interrupts();
 }
 

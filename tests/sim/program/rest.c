@@ -104,12 +104,14 @@ static void check_tasks_start(const struct view *view, ktime_t until)
 		  ticket->job->id, name);
 }
 
-static bool has_sleeping_worker(const struct pool *pool)
+/* Any other sleep of a worker has a timeout, or is a call. */
+static bool has_idle_worker(const struct pool *pool)
 {
 	struct actor *worker;
 
 	list_for_each_entry(worker, &pool->workers, node)
-		if (worker->thread->asleep && !worker->top && !pool->in_hooks)
+		if (worker->thread->asleep && !worker->top &&
+		    !sim_event_pending(&worker->thread->timeout))
 			return true;
 	return false;
 }
@@ -120,8 +122,7 @@ static void check_starved_hold_nobody_up(const struct view *view, ktime_t until)
 	struct ticket *ticket = first_startable(view);
 	struct pool *pool = view->pool;
 
-	if (!ticket || !has_sleeping_worker(pool) ||
-	    view->stats.active >= view->limits.max_threads) {
+	if (!ticket || !has_idle_worker(pool) || view->stats.active >= view->limits.max_threads) {
 		pool->held_up = NULL;
 		return;
 	}
