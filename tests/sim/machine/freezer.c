@@ -77,6 +77,7 @@ bool sim_freeze(bool kernel_too, ktime_t patience)
 	for (;;) {
 		bool done = true;
 
+		sim.freezer_pass_at = sim_now;
 		rcu_read_lock();
 		for_each_thread(thread) {
 			done &= freeze_thread(thread);

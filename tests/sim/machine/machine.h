@@ -52,6 +52,7 @@ struct sim_machine {
 	bool resting;			/* the checks at rest are looking at the pools */
 	ktime_t next_event;
 	ktime_t overdue_until;		/* a timer that was due at once waits for this tick */
+	ktime_t freezer_pass_at;	/* when the freezer last began to wake threads */
 	ktime_t no_memory_at;		/* when an allocation last failed */
 	unsigned int nr_starved, nr_blocked;
 	unsigned int nr_unjoined;	/* threads of the module that await kthread_stop() */

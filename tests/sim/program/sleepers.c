@@ -94,7 +94,9 @@ static bool holds_up_freezer(const struct frame *submit)
 	for (struct frame *frame = submit->outer; frame; frame = frame->outer)
 		if (frame->kind == IN_RUN && frame->pool->config.freezable)
 			return true;
-	return !(submit->actor->thread->flags & PF_NOFREEZE) && !(submit->state & TASK_FREEZABLE);
+	/* The freezer itself wakes such a thread, at each of its passes. */
+	return !(submit->actor->thread->flags & PF_NOFREEZE) && !(submit->state & TASK_FREEZABLE) &&
+	       submit->slept < sim.freezer_pass_at;
 }
 
 static void check_sleeper(const struct frame *call, ktime_t until)
