@@ -8,7 +8,7 @@ from harness.report import Case
 from harness.suites import Target
 
 # The first seed, how many, and the CPUs if the seed is not to choose.
-RUNS = [(1, 250, 0), (1001, 30, 1), (2001, 30, 64)]
+RUNS = [(1, 350, 0), (1001, 30, 1), (2001, 30, 64)]
 FLAT = 1.2  # the busiest of more locks is a little busier by chance
 
 
