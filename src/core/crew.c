@@ -40,6 +40,7 @@ unsigned int kpool_add_core(struct kpool_shard *shard, unsigned int count)
 	/* The first shard has the thread that a pool may have to keep. */
 	if (!kpool_is_open(shard) || shard->load.threads >= count ||
 	    (kpool_is_pinned(shard->pool) && shard->index &&
+	     /* If this is stale, the first task brings a thread. */
 	     !data_race(cpumask_intersects(shard->cpus, cpu_online_mask))))
 		return 0;
 	count -= shard->load.threads;

@@ -57,7 +57,7 @@ void op_crowd(void)
 		return;
 	crowd = sim_alloc(sizeof(*crowd));
 	crowd->operation = waits[sim_below(ARRAY_SIZE(waits))];
-	crowd->size = sim_pick(35, 40, 70, 100, 400);
+	crowd->size = sim_pick(35, 40, 70, 100, 400, 400);
 	world.in_crowds += crowd->size;
 	crowd->focus.pool = pool;
 	crowd->focus.group = pick_group(pool);

@@ -54,7 +54,7 @@ static struct operation {
 	{ op_migrate,		   40, true },
 	{ op_freeze,		    6 },
 	{ op_fill,		    4, true },
-	{ op_crowd,		    1, true },
+	{ op_crowd,		    2, true },
 };
 
 static unsigned int total_weight;
