@@ -46,8 +46,19 @@ static unsigned long kpool_queue_remaining(const struct kpool_shard *shard)
 	return capacity - min(capacity, shard->load.queued + shard->load.reserved);
 }
 
+/* A task that has the place of a worker who is away is in no place of the queue's. */
+static unsigned long kpool_nr_standing_in(const struct kpool_shard *shard)
+{
+	unsigned long queued = shard->load.queued;
+
+	return min_t(unsigned long, shard->load.away,
+		     queued - min_t(unsigned long, queued, shard->limits.queue_capacity));
+}
+
 void kpool_load_stats(struct kpool_shard *shard, struct kpool_stats *stats)
 {
+	unsigned long standing_in = kpool_nr_standing_in(shard);
+
 	lockdep_assert_held(&shard->lock);
 	*stats = (struct kpool_stats){
 		.state			= shard->life.state,
@@ -57,8 +68,9 @@ void kpool_load_stats(struct kpool_shard *shard, struct kpool_stats *stats)
 		.active			= kpool_nr_active(shard),
 		.renewals_pending	= shard->renewal.nr_stale,
 		.blocked_submitters	= shard->room.nr_blocked,
-		.promised		= shard->load.promised + shard->tasks.nr_parked,
-		.queued			= shard->load.queued,
+		.promised		= shard->load.promised + shard->tasks.nr_parked +
+					  standing_in,
+		.queued			= shard->load.queued - standing_in,
 		.queue_remaining	= kpool_queue_remaining(shard),
 		.timers			= shard->tasks.nr_timers,
 		.in_flight		= kpool_in_flight(shard),

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tasks that are used again and again, so that calls on one task race each other and its runs. */
+#include <linux/delay.h>
 #include <linux/sched.h>
 
 #include "torture.h"
@@ -53,6 +54,9 @@ static void steady_run(struct kpool_task *task)
 	for (id = 0; id < NR_ACTORS; id++)
 		WRITE_ONCE(slot->seen[id], READ_ONCE(slot->posted[id]));
 	slot_enter(slot);
+	/* So that the last submit before a flush often meets a run. */
+	if (on_worker() && !roll_anywhere(4))
+		usleep_range(50, 200);
 	slot_leave(slot);
 	atomic_dec(&slot->balance);
 }
