@@ -96,10 +96,9 @@ static void check_error(const struct frame *call, const struct offer *offer, int
 void end_offer(struct frame *call, struct offer *offer, int result)
 {
 	sim_note("the submit of job %u gives %d", offer->job->id, result);
-	if (!list_empty(&offer->node)) {
+	if (!list_empty(&offer->node))
 		list_del(&offer->node);
-		sort_out_twins(offer, result);
-	}
+	sort_out_twins(offer, result);
 	sim_check(!offer->ticket == !!result, "job %u gets %d, and was%s accepted", offer->job->id,
 		  result, offer->ticket ? "" : " not");
 	if (result)
