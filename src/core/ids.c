@@ -76,9 +76,8 @@ struct kpool_shard *kpool_hold_last(const struct kpool_task *task)
 		/* The task may have gone on to another pool before that one ended. */
 	} while (!shard && id != kpool_last_id(task));
 	rcu_read_unlock();
-	/* Pairs with the lock that withdrew the id: a gone pool's runs are seen whole. */
 	if (!shard)
-		smp_rmb();
+		smp_rmb(); /* pairs with the id's withdrawal: its runs are seen whole */
 	return shard;
 }
 
