@@ -469,6 +469,9 @@ struct kpool *__must_check devm_kpool_create(struct device *dev, const char *nam
  * owner must prevent new ones. Afterwards the owner may unload. From the pool's
  * own task or callback it warns and leaves the pool as it is.
  *
+ * A wait with TASK_FREEZABLE, or for termination, gets its result but may return
+ * later. It no longer touches its task or group.
+ *
  * Submits get -ESHUTDOWN meanwhile, which ends a task that resubmits itself. To
  * let chains of tasks finish, call kpool_drain() first.
  *
@@ -786,7 +789,8 @@ int __must_check kpool_submit_wait_state(struct kpool *pool, struct kpool_task *
  * Waiters are admitted oldest first. When the time is up the rejection policy
  * applies, and this is the only call in which caller-runs runs the task. The
  * pool's own tasks and callbacks do not wait. A waiter that is holding up system
- * sleep is admitted by force.
+ * sleep is admitted by force, as is a task that a frozen pool keeps the caller
+ * from running.
  *
  * Context: Process context. May sleep, and no signal ends the wait.
  * Return: as kpool_submit(), with -ETIMEDOUT for -EAGAIN after a wait.

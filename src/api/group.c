@@ -7,6 +7,7 @@
 #include "../core/member.h"
 #include "../core/wait.h"
 #include "../threads/callback.h"
+#include "../threads/registry.h"
 #include "../threads/worker.h"
 #include "misuse.h"
 
@@ -104,9 +105,13 @@ int (kpool_group_wait_state)(struct kpool_group *group, long timeout, unsigned i
 		kpool_check_reclaim(group->pool);
 		kpool_dep_wait_group(group);
 	}
+	if (state & TASK_FREEZABLE)
+		refcount_inc(&first->pool->refs);
 	kpool_lock(first);
 	err = kpool_group_drain(first, group, state, timeout);
 	kpool_commit(first);
+	if (state & TASK_FREEZABLE)
+		kpool_put_memory(first->pool);
 	return err;
 }
 EXPORT_SYMBOL_GPL(kpool_group_wait_state);

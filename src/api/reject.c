@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/freezer.h>
-
 #include "../core/caller.h"
 #include "../core/dispatch.h"
 #include "../lib/names.h"
@@ -24,19 +22,18 @@ static enum kpool_reject kpool_ask_owner(struct kpool_shard *shard, struct kpool
 }
 
 /* A frozen pool starts nothing, unless as part of a task that the freezer is waiting for. */
-static bool kpool_may_run_in_caller(struct kpool_shard *shard)
+static bool kpool_frozen_for_caller(struct kpool_shard *shard)
 {
 	struct kpool_thread *thread = kpool_current_thread();
 
-	return !shard->pool->config.ordered &&
-	       (!shard->life.frozen || (thread && thread->pool->config.freezable));
+	return shard->life.frozen && !(thread && thread->pool->config.freezable);
 }
 
 static bool kpool_can_apply(struct kpool_shard *shard, enum kpool_reject policy, bool may_sleep)
 {
 	switch (policy) {
 	case KPOOL_REJECT_CALLER_RUNS:
-		return may_sleep && kpool_may_run_in_caller(shard);
+		return may_sleep && !shard->pool->config.ordered;
 	case KPOOL_REJECT_DISCARD:
 	case KPOOL_REJECT_DISCARD_OLDEST:
 		return shard->pool->config.on_drop;
@@ -61,10 +58,6 @@ static void kpool_call_in_scope(struct kpool_shard *shard, struct kpool_run *run
 	current->flags &= ~added;
 	if (thread)
 		thread->data = data;
-
-	/* The freezer has passed this process over, so stop it on its way to user space. */
-	if ((added & PF_NOFREEZE) && !(current->flags & PF_KTHREAD) && freezing(current))
-		set_thread_flag(TIF_SIGPENDING);
 }
 
 static void kpool_run_in_caller(struct kpool_shard *shard, struct kpool_task *task)
@@ -146,6 +139,12 @@ int kpool_reject(struct kpool_shard *shard, struct kpool_bid *bid, enum kpool_le
 	if (!kpool_can_apply(shard, policy, may_sleep) ||
 	    (err == -EAGAIN && kpool_find_run(shard, task)))
 		policy = KPOOL_REJECT_ABORT;
+	/* Whoever chose caller-runs expects no refusal. */
+	if (err == -EAGAIN && policy == KPOOL_REJECT_CALLER_RUNS &&
+	    kpool_frozen_for_caller(shard)) {
+		bid->right = KPOOL_BY_FORCE;
+		err = kpool_offer(shard, bid);
+	}
 	trace_kpool_reject(shard->pool->name, task, fn, kpool_reject_names[policy]);
 	if (err != -EAGAIN)
 		return err;

@@ -8,6 +8,7 @@
 #include "../core/timer.h"
 #include "../core/wait.h"
 #include "../threads/callback.h"
+#include "../threads/registry.h"
 #include "misuse.h"
 
 /* The first shard stays held, for the calls into the others. */
@@ -119,14 +120,14 @@ int (kpool_await_termination_state)(struct kpool *pool, long timeout, unsigned i
 	if (timeout > 0)
 		kpool_check_reclaim_if_busy(pool);
 
-	kpool_hold(kpool_first_shard(pool));
+	refcount_inc(&pool->refs);
 	kpool_for_each_shard(shard, pool) {
 		kpool_lock(shard);
 		if (!err && shard->life.state != KPOOL_STATE_TERMINATED)
 			err = kpool_wait_state(shard, &shard->life.awaiting, state, &timeout);
 		kpool_commit(shard);
 	}
-	kpool_let_go(kpool_first_shard(pool));
+	kpool_put_memory(pool);
 	return err;
 }
 EXPORT_SYMBOL_GPL(kpool_await_termination_state);

@@ -11,6 +11,7 @@
 #include "../core/wait.h"
 #include "../threads/callback.h"
 #include "../threads/freezer.h"
+#include "../threads/registry.h"
 #include "misuse.h"
 #include "reject.h"
 
@@ -36,7 +37,7 @@ struct kpool_patience {
 
 /* Returns -EAGAIN if the shard is still full when the time is up. */
 static int kpool_wait_for_room(struct kpool_shard *shard, struct kpool_bid *bid,
-			       struct kpool_patience *patience)
+			       struct kpool_patience *patience, struct kpool_shard **held)
 	__must_hold(&shard->lock)
 {
 	struct kpool_blocked blocked = { .bid = *bid };
@@ -44,6 +45,15 @@ static int kpool_wait_for_room(struct kpool_shard *shard, struct kpool_bid *bid,
 
 	if (err)
 		return err;
+	/* Destroy waits for our answer now, and must not wait for a pin that is frozen with us. */
+	if (*held) {
+		kpool_pin(shard);
+		kpool_commit(shard);
+		kpool_let_go(*held);
+		*held = NULL;
+		kpool_lock(shard);
+		kpool_unpin(shard);
+	}
 	do {
 		if (kpool_holds_up_freezer(shard, patience->state)) {
 			bid->right = KPOOL_BY_FORCE;
@@ -55,6 +65,9 @@ static int kpool_wait_for_room(struct kpool_shard *shard, struct kpool_bid *bid,
 			err = -EAGAIN;
 		}
 	} while (err == -EAGAIN);
+	/* Destroy may be over, so there is no starting again. */
+	if (!err && blocked.result == -ESTALE && shard->life.state == KPOOL_STATE_TERMINATED)
+		return -ESHUTDOWN;
 	if (!err)
 		return blocked.result;
 
@@ -81,8 +94,10 @@ static noinline int kpool_submit_unusual(struct kpool_shard *shard, struct kpool
 	do {
 		shard = kpool_tender(shard, &bid, &err);
 		if (err == -EAGAIN && patience && patience->timeout > 0 && !kpool_is_inside(pool)) {
+			if (!waited)
+				refcount_inc(&pool->refs);
 			waited = true;
-			err = kpool_wait_for_room(shard, &bid, patience);
+			err = kpool_wait_for_room(shard, &bid, patience, &held);
 		}
 		if (err == -EAGAIN)
 			err = kpool_reject(shard, &bid, leeway);
@@ -96,7 +111,10 @@ static noinline int kpool_submit_unusual(struct kpool_shard *shard, struct kpool
 	if (held)
 		kpool_let_go(held);
 
-	return err == -EAGAIN && waited ? -ETIMEDOUT : kpool_submit_result(pool, err);
+	err = err == -EAGAIN && waited ? -ETIMEDOUT : kpool_submit_result(pool, err);
+	if (waited)
+		kpool_put_memory(pool);
+	return err;
 }
 
 static __always_inline int __kpool_submit(struct kpool_shard *home, struct kpool_task *task,

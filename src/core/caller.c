@@ -62,6 +62,12 @@ struct kpool_caller *kpool_caller_after(struct kpool *pool, const struct task_st
 	return kpool_caller_from(pool, (unsigned long)thread + 1);
 }
 
+/* A process has been frozen by the time the pools close, so they must not wait for it. */
+static bool kpool_is_kthread_run(const struct kpool_caller *caller)
+{
+	return caller->run.outcome == KPOOL_CALLER_RAN && (current->flags & PF_KTHREAD);
+}
+
 /*
  * Drops the lock for a callback. @caller starts as zeroes, but for the outcome
  * that @task is to have. That, if there is one, is claimed and nowhere.
@@ -86,7 +92,7 @@ void kpool_caller_enter(struct kpool_shard *shard, struct kpool_caller *caller,
 	WRITE_ONCE(pool->callers.count, pool->callers.count + 1);
 	raw_spin_unlock(&pool->lock);
 	shard->calls.count++;
-	shard->calls.running += caller->run.outcome == KPOOL_CALLER_RAN;
+	shard->calls.running += kpool_is_kthread_run(caller);
 	kpool_pin(shard);
 	kpool_commit(shard);
 }
@@ -99,7 +105,7 @@ void kpool_caller_leave(struct kpool_shard *shard, struct kpool_caller *caller)
 	kpool_lock(shard);
 	kpool_unpin(shard);
 	shard->calls.count--;
-	shard->calls.running -= caller->run.outcome == KPOOL_CALLER_RAN;
+	shard->calls.running -= kpool_is_kthread_run(caller);
 	raw_spin_lock(&pool->lock);
 	rb_erase(&caller->node, &pool->callers.tree);
 	WRITE_ONCE(pool->callers.count, pool->callers.count - 1);

@@ -50,8 +50,7 @@ void __kpool_settle(struct kpool_shard *shard)
 	kpool_settle_slots(shard);
 	kpool_settle_renewal(shard);
 	behind |= kpool_end_flushes(shard);
-	kpool_settle_life(shard);
-	behind |= kpool_wake_answered(shard);
+	behind |= kpool_settle_life(shard);
 
 	if (shard->pool->nr_shards > 1) {
 		kpool_settle_signs(shard);

@@ -104,7 +104,7 @@ static void kpool_check_counts(struct kpool_shard *shard)
 	WARN_ON_ONCE((shard->room.nr_blocked == 0) != list_empty(&shard->room.blocked));
 	WARN_ON_ONCE((shard->room.nr_blocked == 0) != RB_EMPTY_ROOT(&shard->room.by_task));
 	/* Destroy has to wait for them all. */
-	WARN_ON_ONCE(shard->pins < shard->sleepers.count || shard->pins < shard->calls.count);
+	WARN_ON_ONCE(shard->pins < shard->calls.count);
 
 	if (shard->life.state == KPOOL_STATE_TERMINATED)
 		WARN_ON_ONCE(load->threads || crew->alive || kpool_in_flight(shard));

@@ -51,12 +51,16 @@ static bool kpool_owner_may_go(const struct kpool_shard *shard)
 {
 	if (shard->life.creating)
 		return shard->crew.workers == shard->load.threads || shard->crew.error;
-	/* The one pin is the owner's own. */
-	return shard->life.state == KPOOL_STATE_TERMINATED && shard->pins == 1;
+	/* The one pin and the one sleeper are the owner. */
+	return shard->life.state == KPOOL_STATE_TERMINATED && shard->pins == 1 &&
+	       shard->sleepers.count == 1;
 }
 
-/* Here, and not where each count changes, so that no change can miss the wake-up. */
-void kpool_settle_life(struct kpool_shard *shard)
+/*
+ * Here, and not where each count changes, so that no change can miss the wake-up.
+ * Wakes a batch of the sleepers that have an answer, and returns true if there are more.
+ */
+bool kpool_settle_life(struct kpool_shard *shard)
 {
 	lockdep_assert_held(&shard->lock);
 	if (!kpool_is_open(shard) && !shard->load.threads && !shard->crew.alive &&
@@ -64,6 +68,11 @@ void kpool_settle_life(struct kpool_shard *shard)
 		kpool_advance(shard, KPOOL_STATE_TERMINATED);
 		kpool_answer_all(shard, &shard->life.awaiting);
 	}
-	if (!list_empty(&shard->life.owner) && kpool_owner_may_go(shard))
-		kpool_answer_all(shard, &shard->life.owner);
+	/* Before the owner is considered, since a frozen sleeper will not come to settle again. */
+	if (kpool_wake_answered(shard))
+		return true;
+	if (list_empty(&shard->life.owner) || !kpool_owner_may_go(shard))
+		return false;
+	kpool_answer_all(shard, &shard->life.owner);
+	return kpool_wake_answered(shard);
 }

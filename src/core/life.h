@@ -9,6 +9,6 @@ void kpool_set_creating(struct kpool_shard *shard, bool creating);
 void kpool_set_frozen(struct kpool_shard *shard, bool frozen);
 void kpool_take_share(struct kpool_shard *shard);
 void kpool_advance(struct kpool_shard *shard, enum kpool_state state);
-void kpool_settle_life(struct kpool_shard *shard);
+bool kpool_settle_life(struct kpool_shard *shard);
 
 #endif /* KPOOL_LIFE_H */

@@ -103,7 +103,7 @@ struct kpool {
 	struct kpool_headcount headcount;
 	struct kpool_turn turn;
 	mempool_t *flushes;		/* S: a watch for each shard, if there are several */
-	refcount_t refs;		/* S: the owner's and the spawner's, on the memory alone */
+	refcount_t refs;		/* S: of owner, spawner and waiters, on the memory alone */
 	struct rcu_head rcu;		/* S */
 	struct hlist_node name_node;	/* the registry's lock */
 	struct xarray threads;		/* S: struct kpool_thread by id */

@@ -98,7 +98,7 @@ struct kpool_runs {
 /* Those of the pool's callers that came from this shard; caller.c. All L. */
 struct kpool_calls {
 	unsigned int count;
-	unsigned int running;		/* of those, in a caller-run */
+	unsigned int running;		/* of those, kernel threads in a caller-run */
 };
 
 /* Threads asleep in the pool; sleeper.c. All L. */

@@ -9,11 +9,17 @@
  * One round of a wait. Returns 0 once the sleeper has been answered and woken,
  * and -EAGAIN if it is to go on. With -ETIMEDOUT or -EINTR it is on its list
  * still, and unanswered: an answer beats a timeout or a signal.
+ *
+ * With TASK_FREEZABLE, destroy waits for the answer but not for the sleeper, which
+ * may be frozen. The caller must hold the pool's memory and no pin, and after an
+ * answer may do no more with a terminated shard than lock it and commit.
  */
 int kpool_sleep(struct kpool_shard *shard, struct kpool_sleeper *sleeper, unsigned int state,
 		long *timeout)
 	__must_hold(&shard->lock)
 {
+	bool pinned = !(state & TASK_FREEZABLE);
+
 	lockdep_assert_held(&shard->lock);
 	if (list_empty(&sleeper->node))
 		return 0;
@@ -26,13 +32,15 @@ int kpool_sleep(struct kpool_shard *shard, struct kpool_sleeper *sleeper, unsign
 	}
 
 	kpool_note_waiting(shard);
-	kpool_pin(shard);
+	if (pinned)
+		kpool_pin(shard);
 	/* No barrier: the waker takes the lock. The stall report stands in for the hung task's. */
 	__set_current_state(state & TASK_UNINTERRUPTIBLE ? state | TASK_NOLOAD : state);
 	kpool_commit(shard);
 	*timeout = schedule_timeout(*timeout);
 	kpool_lock(shard);
-	kpool_unpin(shard);
+	if (pinned)
+		kpool_unpin(shard);
 	return -EAGAIN;
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Sleeping in a pool, in a way that kpool_destroy() waits for. */
+/* Sleeping in a pool. kpool_destroy() waits until every sleeper has been answered. */
 #ifndef KPOOL_WAIT_H
 #define KPOOL_WAIT_H
 

@@ -6,6 +6,7 @@
  */
 #include <linux/completion.h>
 #include <linux/freezer.h>
+#include <linux/suspend.h>
 
 #include "../core/caller.h"
 #include "../core/commit.h"
@@ -15,7 +16,12 @@
 #include "freezer.h"
 #include "worker.h"
 
-static bool kpool_freezing;	/* written by the freezer's thread alone */
+/* The freezer gives up after 20 seconds by default. */
+#define KPOOL_ROUSE_PERIOD	(HZ / 10)
+
+static struct task_struct *kpool_freezer;
+static bool kpool_sleep_announced;	/* from before processes freeze until after they thaw */
+static bool kpool_freezing;		/* written by the freezer's thread alone */
 
 /* For each shard once kpool_freezing has changed, and for one that was just registered. */
 void kpool_follow_freezer(struct kpool_shard *shard)
@@ -47,8 +53,10 @@ static bool kpool_in_caller_run(struct kpool *pool)
 static bool kpool_in_freezable_task(void)
 {
 	struct kpool_thread *thread = kpool_current_thread();
-	bool inside = thread && thread->pool->config.freezable;
+	bool inside = false;
 
+	if (thread && thread->pool->config.freezable)
+		return true;
 	kpool_for_every_shard(shard)
 		inside |= shard->pool->config.freezable && kpool_in_caller_run(shard->pool);
 	return inside;
@@ -64,10 +72,16 @@ bool kpool_holds_up_freezer(struct kpool_shard *shard, unsigned int state)
 	bool inside;
 
 	lockdep_assert_held(&shard->lock);
+	/* The freezer's signal ends a process's interruptible wait. */
+	if (!(current->flags & PF_KTHREAD) && READ_ONCE(kpool_sleep_announced) && freezing(current))
+		return !(state & (TASK_FREEZABLE | TASK_INTERRUPTIBLE));
 	if (!READ_ONCE(kpool_freezing))
 		return false;
 	if (freezing(current))
 		return !(state & TASK_FREEZABLE);
+	/* Any work item may be a freezable workqueue's, or a driver's asynchronous callback. */
+	if (current->flags & (PF_WQ_WORKER | PF_SUSPEND_TASK))
+		return true;
 
 	kpool_pin(shard);
 	kpool_commit(shard);
@@ -107,42 +121,53 @@ static bool kpool_any_busy(void)
 
 static void kpool_freeze(void)
 {
-	bool waited = false;
-
 	kpool_set_freezing(true);
 	kpool_rouse_waiters();
 	/* The freezer polls too, and tells nobody when it gives up. */
-	while (freezing(current) && kpool_any_busy()) {
+	while (freezing(current) && kpool_any_busy())
 		schedule_timeout_idle(1);
-		waited = true;
-	}
 	/*
-	 * The freezer passes over a process in a caller-run. Let a pass that may have
-	 * done so end, so that the one which finds us frozen has seen that process.
+	 * The freezer passes over a kernel thread in a caller-run. Let a pass that may
+	 * have done so end, so that the one which finds us frozen has seen that thread.
 	 */
-	if (waited)
-		synchronize_rcu();
+	synchronize_rcu();
 	try_to_freeze();
 	kpool_set_freezing(false);
 }
+
+static int kpool_pm_notify(struct notifier_block *block, unsigned long event, void *unused)
+{
+	WRITE_ONCE(kpool_sleep_announced, event == PM_SUSPEND_PREPARE ||
+		   event == PM_HIBERNATION_PREPARE || event == PM_RESTORE_PREPARE);
+	wake_up_process(kpool_freezer);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block kpool_pm_notifier = { .notifier_call = kpool_pm_notify };
 
 /* Completes @ready once the freezer cannot pass it over. */
 int kpool_freezer_main(void *ready)
 {
 	/* Not set_freezable(), which would freeze us with the pools open. */
 	current->flags &= ~PF_NOFREEZE;
+	kpool_freezer = current;
+	register_pm_notifier(&kpool_pm_notifier);
 	complete(ready);
 
-	for (;;) {
-		/* The barrier pairs with the wake-ups of the freezer and kthread_stop(). */
+	while (!kthread_should_stop()) {
+		/* The barrier pairs with the wake-ups of freezer, notifier and kthread_stop(). */
 		set_current_state(TASK_IDLE);
 		if (!kthread_should_stop() && !freezing(current))
-			schedule();
+			schedule_timeout(READ_ONCE(kpool_sleep_announced) ? KPOOL_ROUSE_PERIOD :
+					 MAX_SCHEDULE_TIMEOUT);
 		__set_current_state(TASK_RUNNING);
 
-		if (kthread_should_stop())
-			return 0;
+		/* Nothing tells us, or an uninterruptible waiter, when processes are to freeze. */
+		if (READ_ONCE(kpool_sleep_announced))
+			kpool_rouse_waiters();
 		if (freezing(current))
 			kpool_freeze();
 	}
+	unregister_pm_notifier(&kpool_pm_notifier);
+	return 0;
 }

@@ -19,14 +19,17 @@ struct kpool_context {
 
 void kpool_report_leaks(struct kpool *pool, kpool_fn_t fn, struct kpool_context *clean);
 
-/* What a task of this pool has in current->flags, on whichever thread it runs. */
+/*
+ * What a task of this pool has in current->flags. A process stays freezable, so
+ * that system sleep waits for its whole call while the pools are still open.
+ */
 static inline unsigned int kpool_task_flags(const struct kpool *pool)
 {
 	enum kpool_alloc_scope scope = pool->config.alloc_scope;
 
 	return (scope == KPOOL_SCOPE_NOFS ? PF_MEMALLOC_NOFS : 0) |
 	       (scope == KPOOL_SCOPE_NOIO ? PF_MEMALLOC_NOIO : 0) |
-	       (pool->config.freezable ? PF_NOFREEZE : 0);
+	       (pool->config.freezable && (current->flags & PF_KTHREAD) ? PF_NOFREEZE : 0);
 }
 
 static inline void kpool_save_context(struct kpool_context *context)

@@ -81,7 +81,53 @@ caller_runs() {
 	stood_still last
 	[ "$1" = 0 ] || stood_still first
 	lose_nothing first last
-	equal $(($(cat "$seen/ran") + $(cat "$seen/refused"))) 400
+	saw ran=400 refused=0
+}
+
+a_process_is_in_a_caller_run() {
+	create small 1 1 1 freezable=1 reject=1 quiet_rejections=1
+	wait_in plain members
+	eventually counts_to "$seen/ran" 2
+	sleep_and_wake
+	sees succeeded=1
+	saw ran=6 refused=0 ran_frozen=0
+}
+
+a_frozen_pool_takes_what_the_caller_would_run() {
+	stage full 1 freezable=1 reject=1
+	fixture frozen offer full quick 5
+	sleep_and_wake
+	saw accepted=5 ran_frozen=0
+	sees ran=5
+}
+
+# processes_are_forced_in STATE
+processes_are_forced_in() {
+	jam jammed
+	wait_in "$1" submit group_submit
+	reaches blocked_submitters=2
+	sleep_and_wake
+	sees succeeded=2
+	has queued=3
+}
+
+a_work_item_feeds_a_freezable_pool() {
+	stage fed 1 freezable=1
+	fixture start fed feed_from_work
+	reaches blocked_submitters=1
+	sleep_and_wake
+	stood_still fed
+	fixture release fed
+	sees ran=400 refused=0
+}
+
+a_suspend_callback_feeds_a_frozen_pool() {
+	stage fed 1 freezable=1
+	fixture feed_in_suspend fed
+	sleep_and_wake
+	saw accepted=5
+	stood_still fed
+	lose_nothing fed
 }
 
 a_thread_feeds_a_freezable_pool() {
@@ -130,6 +176,15 @@ room_comes_to_frozen_processes() {
 	fixture frozen release jammed
 	processes_wait freezable
 	all_waits_succeed
+}
+
+a_pool_is_destroyed_under_frozen_processes() {
+	fixture frozen shutdown jammed
+	fixture frozen release jammed
+	fixture frozen abandon jammed
+	processes_wait freezable
+	[ ! -e "$sys" ]
+	sees succeeded=2 refused=2
 }
 
 interruptible_waits_end() {
@@ -191,7 +246,7 @@ nothing_starts() {
 	use stale
 	reaches renewals=2
 	use full
-	sees ran=3 refused=2
+	sees ran=5 refused=0
 	use empty
 	sees ran=2
 	use idle
@@ -241,6 +296,15 @@ for state in freezable killable+freezable interruptible+freezable; do
 done
 scenario "a wait that ends while its process is frozen returns after the thaw" \
 	room_comes_to_frozen_processes
+scenario "a process in a caller-run finishes its call first" a_process_is_in_a_caller_run
+scenario "a frozen pool admits by force what the caller would have run" \
+	a_frozen_pool_takes_what_the_caller_would_run
+scenario "processes in plain waits for room are admitted by force" processes_are_forced_in plain
+scenario "so are those in killable ones" processes_are_forced_in killable
+scenario "so is an item of a freezable workqueue" a_work_item_feeds_a_freezable_pool
+scenario "so is a driver's suspend callback" a_suspend_callback_feeds_a_frozen_pool
+scenario "a destroy during resume does not wait for frozen processes" \
+	a_pool_is_destroyed_under_frozen_processes
 scenario "a suspend ends interruptible waits" interruptible_waits_end
 scenario "pools are created and destroyed during resume" pools_come_and_go_during_resume
 scenario "a task that sleeps freezably is not frozen in the middle" a_freezable_sleep_is_not_frozen

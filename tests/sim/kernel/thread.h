@@ -23,6 +23,7 @@
 #define PF_MEMALLOC_NOIO	0x040
 #define PF_MEMALLOC_PIN		0x080
 #define PF_EXITING		0x100
+#define PF_SUSPEND_TASK		0x200
 
 #define MAX_SCHEDULE_TIMEOUT	LONG_MAX
 #define MIN_NICE		(-20)
@@ -161,6 +162,16 @@ int set_cpus_allowed_ptr(struct task_struct *thread, const struct cpumask *mask)
 
 extern bool pm_freezing, pm_nosig_freezing;
 
+enum { PM_HIBERNATION_PREPARE, PM_SUSPEND_PREPARE, PM_POST_SUSPEND, PM_RESTORE_PREPARE };
+
+#define NOTIFY_DONE		0
+
+struct notifier_block {
+	int (*notifier_call)(struct notifier_block *block, unsigned long event, void *data);
+};
+
+int register_pm_notifier(struct notifier_block *block);
+int unregister_pm_notifier(struct notifier_block *block);
 bool freezing(struct task_struct *thread);
 bool try_to_freeze(void);
 bool set_freezable(void);

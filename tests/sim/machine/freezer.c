@@ -4,6 +4,26 @@
 
 bool pm_freezing, pm_nosig_freezing;
 
+static struct notifier_block *notifier;
+
+int register_pm_notifier(struct notifier_block *block)
+{
+	notifier = block;
+	return 0;
+}
+
+int unregister_pm_notifier(struct notifier_block *block)
+{
+	notifier = NULL;
+	return 0;
+}
+
+static void notify(unsigned long event)
+{
+	if (notifier)
+		notifier->notifier_call(notifier, event, NULL);
+}
+
 static bool is_wanted(const struct task_struct *thread)
 {
 	if (thread->flags & PF_NOFREEZE)
@@ -72,6 +92,8 @@ bool sim_freeze(bool kernel_too, ktime_t patience)
 	struct task_struct *thread;
 
 	sim_note("freezes %s threads", kernel_too ? "kernel" : "user");
+	if (!kernel_too)
+		notify(PM_SUSPEND_PREPARE);
 	pm_freezing = true;
 	pm_nosig_freezing = kernel_too;
 	for (;;) {
@@ -105,4 +127,5 @@ void sim_thaw(void)
 		else
 			thread->__state = thread->state_before_freeze;
 	}
+	notify(PM_POST_SUSPEND);
 }

@@ -113,7 +113,8 @@ static void check_gone(struct pool *pool)
 		  "%s is gone, and a worker or its data is not", pool->name);
 	sim_check(!pool->visible, "%s is gone, and its files are not", pool->name);
 	list_for_each_entry(call, &world.calls, node)
-		sim_check(call->pool != pool || !is_asleep(call),
+		sim_check(call->pool != pool || !is_asleep(call) ||
+			  call->actor->thread->__state == TASK_FROZEN,
 			  "%s is gone, and a call is asleep in it", pool->name);
 }
 

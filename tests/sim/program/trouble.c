@@ -92,6 +92,7 @@ static bool freezer_is_excused(void)
 	return false;
 }
 
+/* A process can be frozen in a caller-run, if the task sleeps freezably. */
 static void check_nothing_runs(void)
 {
 	struct ticket *ticket;
@@ -99,7 +100,8 @@ static void check_nothing_runs(void)
 	for (unsigned int i = 0; i < world.nr_pools; i++)
 		list_for_each_entry(ticket, &world.pools[i]->tickets, in_pool)
 			sim_check(!ticket->pool->config.freezable || ticket->stage != BEGUN ||
-				  ticket->outcome > CALLER_RAN,
+				  ticket->outcome > CALLER_RAN ||
+				  !(ticket->taker->thread->flags & PF_KTHREAD),
 				  "the system is frozen while job %u runs", ticket->job->id);
 }
 
