@@ -245,7 +245,7 @@ struct frame {
 	struct shard *last_shard;	/* the last that it has locked */
 	bool strayed;			/* it has locked more than one */
 	u64 began_at, slept_at;
-	ktime_t began, slept, last_slept;
+	ktime_t began, slept;
 	unsigned long first_jiffy, removed;
 };
 
@@ -323,7 +323,6 @@ struct world {
 	bool was_starved;		/* at the last rest */
 	struct setting online;
 	bool freezing, frozen, thawed;
-	bool refreezing;		/* the pools may not have noticed the last thaw */
 	ktime_t freezing_since, freezer_polls_until;
 	bool calm;			/* spawns no longer fail */
 };
