@@ -40,7 +40,7 @@ static int kpool_wait_for_room(struct kpool_shard *shard, struct kpool_bid *bid,
 			       struct kpool_patience *patience, struct kpool_shard **held)
 	__must_hold(&shard->lock)
 {
-	struct kpool_blocked blocked = { .bid = *bid };
+	struct kpool_blocked blocked = { .bid = *bid, .state = patience->state };
 	int err = kpool_block(shard, &blocked);
 
 	if (err)

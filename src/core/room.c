@@ -202,8 +202,9 @@ bool kpool_refuse_blocked_task(struct kpool_shard *shard, struct kpool_task *tas
 	return true;
 }
 
-/* Wakes one more submitter without an answer. Returns false once all have been woken. */
-bool kpool_rouse_blocked(struct kpool_shard *shard, struct kpool_blocked_key *key)
+/* Wakes one more submitter unanswered, unless its state is @spared. False if none is left. */
+bool kpool_rouse_blocked(struct kpool_shard *shard, struct kpool_blocked_key *key,
+			 unsigned int spared)
 {
 	struct kpool_blocked *blocked = kpool_blocked_after(shard, *key);
 
@@ -211,6 +212,7 @@ bool kpool_rouse_blocked(struct kpool_shard *shard, struct kpool_blocked_key *ke
 	if (!blocked)
 		return false;
 	*key = kpool_key_of(&blocked->task_node);
-	wake_up_process(blocked->sleeper.thread);
+	if (!(blocked->state & spared))
+		wake_up_process(blocked->sleeper.thread);
 	return true;
 }

@@ -12,6 +12,7 @@ struct kpool_blocked {
 	struct rb_node task_node;	/* L: in room.by_task */
 	struct list_head group_node;	/* under its group's lock */
 	struct kpool_shard *shard;	/* I */
+	unsigned int state;		/* I: that it sleeps in */
 	struct kpool_bid bid;		/* L, or the courier's while it is lent */
 	int result;			/* L: -EAGAIN until it is answered */
 };
@@ -29,7 +30,8 @@ void kpool_refuse_blocked(struct kpool_shard *shard, struct kpool_blocked *block
 bool kpool_is_lent(struct kpool_shard *shard, const struct kpool_blocked *blocked);
 struct kpool_blocked *kpool_lend_blocked(struct kpool_shard *shard);
 void kpool_return_blocked(struct kpool_shard *shard, int result, bool routed_here);
-bool kpool_rouse_blocked(struct kpool_shard *shard, struct kpool_blocked_key *key);
+bool kpool_rouse_blocked(struct kpool_shard *shard, struct kpool_blocked_key *key,
+			 unsigned int spared);
 
 static inline void kpool_arm_room(struct kpool_shard *shard, bool armed)
 {

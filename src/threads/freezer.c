@@ -19,6 +19,12 @@
 /* The freezer gives up after 20 seconds by default. */
 #define KPOOL_ROUSE_PERIOD	(HZ / 10)
 
+/*
+ * The freezer itself freezes or interrupts a process that sleeps in these states.
+ * One that it found roused would get its signal instead of being frozen in place.
+ */
+#define KPOOL_FREEZER_REACHES	(TASK_FREEZABLE | TASK_INTERRUPTIBLE)
+
 static struct task_struct *kpool_freezer;
 static bool kpool_sleep_announced;	/* from before processes freeze until after they thaw */
 static bool kpool_freezing;		/* written by the freezer's thread alone */
@@ -72,9 +78,8 @@ bool kpool_holds_up_freezer(struct kpool_shard *shard, unsigned int state)
 	bool inside;
 
 	lockdep_assert_held(&shard->lock);
-	/* The freezer's signal ends a process's interruptible wait. */
 	if (!(current->flags & PF_KTHREAD) && READ_ONCE(kpool_sleep_announced) && freezing(current))
-		return !(state & (TASK_FREEZABLE | TASK_INTERRUPTIBLE));
+		return !(state & KPOOL_FREEZER_REACHES);
 	if (!READ_ONCE(kpool_freezing))
 		return false;
 	if (freezing(current))
@@ -92,13 +97,13 @@ bool kpool_holds_up_freezer(struct kpool_shard *shard, unsigned int state)
 }
 
 /* Has those who were already waiting for room ask kpool_holds_up_freezer(). */
-static void kpool_rouse_waiters(void)
+static void kpool_rouse_waiters(unsigned int spared)
 {
 	kpool_for_every_shard(shard) {
 		struct kpool_blocked_key key = {};
 
 		kpool_lock(shard);
-		while (kpool_rouse_blocked(shard, &key))
+		while (kpool_rouse_blocked(shard, &key, spared))
 			kpool_relax(shard);
 		kpool_commit(shard);
 	}
@@ -122,7 +127,7 @@ static bool kpool_any_busy(void)
 static void kpool_freeze(void)
 {
 	kpool_set_freezing(true);
-	kpool_rouse_waiters();
+	kpool_rouse_waiters(0);
 	/* The freezer polls too, and tells nobody when it gives up. */
 	while (freezing(current) && kpool_any_busy())
 		schedule_timeout_idle(1);
@@ -164,7 +169,7 @@ int kpool_freezer_main(void *ready)
 
 		/* Nothing tells us, or an uninterruptible waiter, when processes are to freeze. */
 		if (READ_ONCE(kpool_sleep_announced))
-			kpool_rouse_waiters();
+			kpool_rouse_waiters(KPOOL_FREEZER_REACHES);
 		if (freezing(current))
 			kpool_freeze();
 	}
