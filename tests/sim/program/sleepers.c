@@ -105,6 +105,9 @@ static void check_sleeper(const struct frame *call, ktime_t until)
 
 	if (thread->__state == TASK_FROZEN)
 		return;
+	/* A drain has no timeout, so this one waits for memory between two rounds. */
+	if (call->kind == DRAIN && sim_event_pending(&thread->timeout))
+		return;
 	sim_check(has_a_reason(call, until), "%s sleeps with nothing to wait for", thread->comm);
 	sim_check(call->kind != SUBMIT_WAIT || !is_being_cancelled(call),
 		  "%s waits for room for a task that is being cancelled", thread->comm);
