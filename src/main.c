@@ -59,6 +59,9 @@ static int __init kpool_module_init(void)
 	BUILD_BUG_ON(!IS_ENABLED(CONFIG_LOCKDEP) && sizeof(struct kpool_task) > 64);
 
 	kpool_debug_set_cancel(kpool_task_cancel);
+	kpool_wq = alloc_workqueue("kpool", WQ_UNBOUND | WQ_MEM_RECLAIM | WQ_HIGHPRI, 0);
+	if (!kpool_wq)
+		return -ENOMEM;
 	err = kpool_start_helpers() ?: kpool_placement_module_init();
 	if (err)
 		goto stop_helpers;
@@ -72,6 +75,7 @@ exit_placement:
 	kpool_placement_module_exit();
 stop_helpers:
 	kpool_stop_helpers();
+	destroy_workqueue(kpool_wq);
 	return err;
 }
 
@@ -83,6 +87,7 @@ static void __exit kpool_module_exit(void)
 	/* It may still hold the memory of pools that were destroyed. */
 	kthread_flush_worker(&kpool_spawner);
 	kpool_stop_helpers();
+	destroy_workqueue(kpool_wq);
 }
 
 module_init(kpool_module_init);

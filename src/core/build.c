@@ -58,7 +58,7 @@ void kpool_shard_stop(struct kpool_shard *shard)
 {
 	hrtimer_cancel(&shard->tasks.hrtimer);
 	kpool_later_stop(shard);
-	irq_work_sync(&shard->drop_work);
+	cancel_work_sync(&shard->drop_work);
 }
 
 /* Frees all but the struct itself, which kpool_put_memory() does. */

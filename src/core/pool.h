@@ -12,6 +12,7 @@
 #include <linux/rbtree.h>
 #include <linux/refcount.h>
 #include <linux/spinlock.h>
+#include <linux/workqueue.h>
 #include <linux/xarray.h>
 
 #include "../lib/config.h"
@@ -38,7 +39,11 @@ struct kpool_placement {
 	cpumask_var_t cpus;		/* P; I in a pinned pool */
 	unsigned int nice_version;	/* P */
 	unsigned int cpus_version;	/* P */
-	struct kthread_work work;	/* S */
+	struct work_struct work;	/* S: applies all this to the workers */
+	int applied;			/* P: the changes, as of the start of its last whole pass */
+	struct task_struct *chaser;	/* P: a hotplug callback that waits for that */
+	struct task_struct *moving;	/* P: the worker that it is changing */
+	cpumask_var_t target;		/* P: the CPUs for that one */
 };
 
 /* The limits, and what an operator's writes to them must respect; limits.c. All O. */

@@ -7,7 +7,6 @@
 #define KPOOL_SHARD_H
 
 #include <linux/hrtimer.h>
-#include <linux/irq_work.h>
 #include <linux/rbtree.h>
 #include <linux/sched.h>
 #include <linux/timer.h>
@@ -264,7 +263,7 @@ struct kpool_shard {
 	unsigned int index;		/* I: in pool->shards */
 	int node;			/* I: for its memory and threads */
 	cpumask_var_t cpus;		/* I: whose submits it takes while it has a share */
-	struct irq_work drop_work;	/* S: empties tasks.dropping */
+	struct work_struct drop_work;	/* S: empties tasks.dropping */
 	struct list_head dying;		/* M: exited workers that are not dead yet */
 	struct rcu_head rcu;		/* S */
 	struct kpool_times times;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "../core/caller.h"
 #include "../core/dispatch.h"
+#include "../core/helpers.h"
 #include "callback.h"
 
 /* For a task that is claimed and nowhere. */
@@ -20,7 +21,7 @@ void kpool_drop(struct kpool_shard *shard, struct kpool_task *task, enum kpool_d
 
 /*
  * For PREEMPT_RT, where the callback could not free the task in a hard interrupt
- * or under a raw lock. There an irq_work runs in a thread, and needs no worker.
+ * or under a raw lock. Not an irq_work, which a CPU that goes offline would strand.
  */
 void kpool_drop_later(struct kpool_shard *shard, struct kpool_task *task,
 		      enum kpool_drop_reason reason)
@@ -28,10 +29,10 @@ void kpool_drop_later(struct kpool_shard *shard, struct kpool_task *task,
 	lockdep_assert_held(&shard->lock);
 	task->flags = KPOOL_FATE(reason);
 	kpool_move(shard, task, KPOOL_NOWHERE, KPOOL_DROPPING);
-	irq_work_queue(&shard->drop_work);
+	queue_work(kpool_wq, &shard->drop_work);
 }
 
-static void kpool_drop_work_fn(struct irq_work *work)
+static void kpool_drop_work_fn(struct work_struct *work)
 {
 	struct kpool_shard *shard = container_of(work, struct kpool_shard, drop_work);
 	struct kpool_task *task;
@@ -46,7 +47,7 @@ static void kpool_drop_work_fn(struct irq_work *work)
 
 void kpool_drop_work_init(struct kpool_shard *shard)
 {
-	init_irq_work(&shard->drop_work, kpool_drop_work_fn);
+	INIT_WORK(&shard->drop_work, kpool_drop_work_fn);
 }
 
 /* One step of a loop that empties a pool or a group, with a break for the lock. */

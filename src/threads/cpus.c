@@ -32,7 +32,9 @@ void kpool_set_usable(unsigned int cpu, bool usable)
 /* Leaves @mask as it is, rather than empty. */
 void kpool_narrow(struct cpumask *mask, const struct cpumask *to)
 {
+	/* @to may be changing, and the next look corrects a torn result. */
 	if (data_race(cpumask_intersects(mask, to)))
+		/* As above. */
 		data_race(cpumask_and(mask, mask, to));
 }
 
@@ -85,8 +87,10 @@ void kpool_first_cpus(struct cpumask *mask, const struct kpool_config *config)
 /* Where a thread is to run now. A @wish that was not @given yields to isolation. */
 void kpool_usable_cpus(struct cpumask *mask, const struct cpumask *wish, bool given)
 {
+	/* Hotplug places every thread again after it has changed the usable CPUs. */
 	if (given && data_race(cpumask_and(mask, wish, &kpool_usable)))
 		return;
+	/* As above. */
 	data_race(cpumask_and(mask, cpu_possible_mask, &kpool_usable));
 	kpool_avoid_isolated(mask);
 	kpool_narrow(mask, wish);
@@ -95,6 +99,7 @@ void kpool_usable_cpus(struct cpumask *mask, const struct cpumask *wish, bool gi
 /* Is this what a thread gets from a cpuset, or when its last CPU goes offline? */
 bool kpool_is_kernels_choice(const struct cpumask *mask)
 {
+	/* A cpuset may be changing either mask, under a lock that is not exported. */
 	return data_race(cpumask_equal(mask, kpool_unpartitioned) ||
 			 cpumask_equal(mask, cpu_possible_mask));
 }
@@ -109,6 +114,7 @@ void kpool_place_helper(struct kthread_worker *helper)
 	struct cpumask *mask = &masks[helper == &kpool_spawner];
 
 	kpool_default_cpus(mask, cpu_possible_mask);
+	/* A stale answer lasts until the next call. */
 	if (!data_race(cpumask_equal(&current->cpus_mask, mask)))
 		set_cpus_allowed_ptr(current, mask);
 }

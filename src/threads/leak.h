@@ -35,13 +35,12 @@ static inline void kpool_save_context(struct kpool_context *context)
 	context->locks = lockdep_depth(current);
 }
 
-static __always_inline void kpool_check_leaks(struct kpool_shard *shard, struct kpool_run *run,
-					      struct kpool_context *clean)
+static __always_inline bool kpool_has_leaked(const struct kpool_context *clean)
 {
-	if (unlikely((preempt_count() | rcu_preempt_depth() |
-		      ((current->flags & KPOOL_SCOPE_FLAGS) ^ clean->scope)) || irqs_disabled() ||
-		     (IS_ENABLED(CONFIG_LOCKDEP) && lockdep_depth(current) != clean->locks)))
-		kpool_report_leaks(shard->pool, run->fn, clean);
+	return unlikely((preempt_count() | rcu_preempt_depth() |
+			 ((current->flags & KPOOL_SCOPE_FLAGS) ^ clean->scope)) ||
+			irqs_disabled() ||
+			(IS_ENABLED(CONFIG_LOCKDEP) && lockdep_depth(current) != clean->locks));
 }
 
 #endif /* KPOOL_LEAK_H */

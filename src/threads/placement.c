@@ -4,8 +4,9 @@
  *
  * A thread that moves or demotes itself can end up behind a real-time hog, so
  * it must hold nothing when it does. Setters therefore only record their wish,
- * and the monitor's thread, which no pool places, applies it to the workers.
- * CPU hotplug goes through the same thread, which orders the two with no need
+ * and the pool's item on the module's workqueue applies it to the workers. That
+ * waits for a task that has disabled migration, so pools do not share an item.
+ * CPU hotplug goes through the same item, which orders the two with no need
  * for cpus_read_lock(). A worker also corrects itself, after a task or a cpuset
  * has changed it: that is safe beside hotplug, as a running thread is moved by
  * the stopper, which refuses a dying CPU.
@@ -39,7 +40,19 @@ static void kpool_shard_cpus(struct kpool_thread *thread, struct cpumask *cpus)
 	kpool_narrow(cpus, shard->cpus);
 }
 
-/* Works out the thread's CPUs and nice value. Returns true if those CPUs were asked for. */
+/* Works out the thread's CPUs. Returns true if they were asked for. */
+static bool kpool_seat_cpus(struct kpool_thread *thread, struct cpumask *cpus)
+{
+	struct kpool_seat *seat = &thread->seat;
+
+	if (seat->own)
+		kpool_usable_cpus(cpus, seat->own_cpus, true);
+	else
+		kpool_shard_cpus(thread, cpus);
+	return seat->own || thread->pool->placement.given;
+}
+
+/* The same, after taking on what the setters have changed. */
 static bool kpool_update_seat(struct kpool_thread *thread, struct cpumask *cpus)
 {
 	struct kpool_placement *placement = &thread->pool->placement;
@@ -52,12 +65,7 @@ static bool kpool_update_seat(struct kpool_thread *thread, struct cpumask *cpus)
 		seat->own = false;
 	seat->nice_version = placement->nice_version;
 	seat->cpus_version = placement->cpus_version;
-
-	if (seat->own)
-		kpool_usable_cpus(cpus, seat->own_cpus, true);
-	else
-		kpool_shard_cpus(thread, cpus);
-	return seat->own || placement->given;
+	return kpool_seat_cpus(thread, cpus);
 }
 
 static void kpool_apply_seat(struct kpool_thread *thread, const struct cpumask *cpus)
@@ -111,10 +119,10 @@ void kpool_place_self(struct kpool_thread *thread)
 	int changes;
 	bool given;
 
-	/* If the monitor applied a change meanwhile, we may just have undone it. */
+	/* If the pool's work applied a change meanwhile, we may just have undone it. */
 	do {
 		raw_spin_lock(&placement->lock);
-		/* Acquire: pairs with kpool_apply_on_monitor(), for the usable CPUs. */
+		/* Acquire: pairs with kpool_count_change(), for the usable CPUs. */
 		changes = atomic_read_acquire(&kpool_changes);
 		given = kpool_update_seat(thread, seat->cpus);
 		seat->attr.sched_nice = PRIO_TO_NICE(seat->prio);
@@ -123,29 +131,44 @@ void kpool_place_self(struct kpool_thread *thread)
 		/* Without the flag, a cpuset takes the thread off a CPU that it isolates. */
 		if (given != !!(current->flags & PF_NO_SETAFFINITY))
 			current->flags ^= PF_NO_SETAFFINITY;
+		/* Whoever changes these meanwhile is caught after the next task. */
 		if (data_race(current->policy != seat->attr.sched_policy ||
 			      current->rt_priority != seat->attr.sched_priority))
 			sched_setattr_nocheck(current, &seat->attr);
 		kpool_apply_seat(thread, seat->cpus);
+		/* A torn pair only fails the next check, which leads back here. */
 		WRITE_ONCE(seat->nr_cpus, data_race(current->nr_cpus_allowed));
+		/* As above. */
 		seat->first_cpus = data_race(cpumask_bits(&current->cpus_mask)[0]);
 	} while (changes != atomic_read(&kpool_changes));
 }
 
-/* Afterwards nobody else changes the thread, so whatever does change is the hook's doing. */
-static void kpool_begin_setup(struct kpool_thread *thread)
+/* Notices what a cpuset has done too, and takes no lock unless something has changed. */
+void kpool_review_seat(struct kpool_thread *thread)
+{
+	struct kpool_seat *seat = &thread->seat;
+	/* A setter that tears this goes on to place the thread itself. */
+	bool given = data_race(kpool_seat_cpus(thread, seat->cpus));
+
+	if (kpool_is_astray(thread) || given != !!(current->flags & PF_NO_SETAFFINITY) ||
+	    /* A stale answer lasts until the next tick. */
+	    !data_race(cpumask_equal(&current->cpus_mask, seat->cpus)))
+		kpool_place_self(thread);
+}
+
+/* Afterwards the pool's work does not touch the current thread. */
+void kpool_leave_seat(struct kpool_thread *thread)
 {
 	struct kpool_placement *placement = &thread->pool->placement;
 
 	raw_spin_lock(&placement->lock);
-	thread->seat.in_setup = true;
-	while (thread->seat.moving) {
+	thread->seat.left_alone = true;
+	while (placement->moving == current) {
 		raw_spin_unlock(&placement->lock);
 		schedule_timeout_idle(1);
 		raw_spin_lock(&placement->lock);
 	}
 	raw_spin_unlock(&placement->lock);
-	kpool_place_self(thread);
 }
 
 /* Runs the set-up hook. What it does to the thread lasts until a setter says otherwise. */
@@ -156,11 +179,13 @@ int kpool_call_setup(struct kpool_thread *thread, void **data)
 	const struct cpumask *cpus = &current->cpus_mask;
 	int err;
 
-	kpool_begin_setup(thread);
+	/* So that whatever changes the thread is the hook's doing. */
+	kpool_leave_seat(thread);
+	kpool_place_self(thread);
 	err = pool->config.worker_setup(pool, data);
 
 	raw_spin_lock(&pool->placement.lock);
-	seat->in_setup = false;
+	seat->left_alone = false;
 	if (!err) {
 		kpool_save_class(thread);
 		WRITE_ONCE(seat->prio, NICE_TO_PRIO(task_nice(current)));
@@ -183,69 +208,68 @@ static void kpool_wake_if_idle(struct kpool_thread *thread)
 	kpool_commit(thread->shard);
 }
 
+/* Called under RCU, which it leaves for a while: a thread that is being moved cannot exit. */
 static void kpool_place_other(struct kpool_thread *thread)
 {
 	struct kpool_placement *placement = &thread->pool->placement;
-	static struct cpumask cpus;	/* only the monitor comes here */
-	bool moving, given = false;
+	struct task_struct *task = kpool_task_struct(thread);
+	bool given;
 
 	raw_spin_lock(&placement->lock);
-	moving = !thread->seat.in_setup;
-	thread->seat.moving = moving;
-	if (moving)
-		given = kpool_update_seat(thread, &cpus);
-	raw_spin_unlock(&placement->lock);
-	if (!moving)
+	if (thread->seat.left_alone) {
+		raw_spin_unlock(&placement->lock);
 		return;
+	}
+	placement->moving = task;
+	given = kpool_update_seat(thread, placement->target);
+	raw_spin_unlock(&placement->lock);
+	rcu_read_unlock();
 
 	/* What the thread remembers of its mask is out of date. */
 	WRITE_ONCE(thread->seat.nr_cpus, 0);
-	kpool_apply_seat(thread, &cpus);
-	if (given && !(data_race(kpool_task_struct(thread)->flags) & PF_NO_SETAFFINITY))
+	kpool_apply_seat(thread, placement->target);
+	/* A stale answer costs one needless wake-up. */
+	if (given && !(data_race(task->flags) & PF_NO_SETAFFINITY))
 		kpool_wake_if_idle(thread);
 
 	raw_spin_lock(&placement->lock);
-	thread->seat.moving = false;
+	placement->moving = NULL;
 	raw_spin_unlock(&placement->lock);
+	cond_resched();
+	rcu_read_lock();
 }
 
-/* The threads stay, since a shard is held and it is this thread that would join them. */
-static void kpool_place_all(struct kpool *pool)
+static void kpool_place_pool_fn(struct work_struct *work)
 {
+	struct kpool *pool = container_of(work, struct kpool, placement.work);
+	/* Acquire: pairs with kpool_count_change(). */
+	int changes = atomic_read_acquire(&kpool_changes);
 	struct kpool_thread *thread;
 	unsigned long id;
 
-	kpool_place_helper(&kpool_monitor);
-	xa_for_each(&pool->threads, id, thread) {
-		if (READ_ONCE(thread->worker.state) != KPOOL_WORKER_EXITED)
-			kpool_place_other(thread);
-		cond_resched();
-	}
+	rcu_read_lock();
+	xa_for_each(&pool->threads, id, thread)
+		kpool_place_other(thread);
+	rcu_read_unlock();
+
+	raw_spin_lock(&pool->placement.lock);
+	pool->placement.applied = changes;
+	if (pool->placement.chaser)
+		wake_up_process(pool->placement.chaser);
+	raw_spin_unlock(&pool->placement.lock);
 }
 
-static void kpool_place_pool_fn(struct kthread_work *work)
-{
-	kpool_place_all(container_of(work, struct kpool, placement.work));
-}
-
-static void kpool_place_pools_fn(struct kthread_work *work)
-{
-	u32 done = 0;
-
-	/* A pool's shards mostly come in a row, and a second pass would do no harm. */
-	kpool_for_every_shard(shard) {
-		if (kpool_first_shard(shard->pool)->id != done)
-			kpool_place_all(shard->pool);
-		done = kpool_first_shard(shard->pool)->id;
-	}
-}
-
-static void kpool_apply_on_monitor(struct kthread_work *work)
+static int kpool_count_change(void)
 {
 	/* Release: whoever sees the count sees the change. */
-	atomic_inc_return_release(&kpool_changes);
-	kthread_queue_work(&kpool_monitor, work);
-	kthread_flush_work(work);
+	return atomic_inc_return_release(&kpool_changes);
+}
+
+static void kpool_apply_change(struct kpool_placement *placement)
+{
+	kpool_count_change();
+	queue_work(kpool_wq, &placement->work);
+	flush_work(&placement->work);
 }
 
 void kpool_change_nice(struct kpool *pool, int nice)
@@ -257,7 +281,7 @@ void kpool_change_nice(struct kpool *pool, int nice)
 	placement->nice = nice;
 	placement->nice_version++;
 	raw_spin_unlock(&placement->lock);
-	kpool_apply_on_monitor(&placement->work);
+	kpool_apply_change(placement);
 	kpool_let_go(kpool_first_shard(pool));
 }
 
@@ -271,7 +295,7 @@ void kpool_change_cpus(struct kpool *pool, const struct cpumask *mask)
 	placement->given = true;
 	placement->cpus_version++;
 	raw_spin_unlock(&placement->lock);
-	kpool_apply_on_monitor(&placement->work);
+	kpool_apply_change(placement);
 	kpool_let_go(kpool_first_shard(pool));
 }
 
@@ -313,10 +337,12 @@ int kpool_placement_init(struct kpool *pool, const struct cpumask *mask)
 {
 	struct kpool_placement *placement = &pool->placement;
 
-	if (!zalloc_cpumask_var(&placement->cpus, GFP_KERNEL))
-		return -ENOMEM;
 	raw_spin_lock_init(&placement->lock);
-	kthread_init_work(&placement->work, kpool_place_pool_fn);
+	INIT_WORK(&placement->work, kpool_place_pool_fn);
+	if (!zalloc_cpumask_var(&placement->cpus, GFP_KERNEL) ||
+	    !zalloc_cpumask_var(&placement->target, GFP_KERNEL))
+		return -ENOMEM;
+	placement->applied = atomic_read(&kpool_changes);
 	placement->nice = pool->config.nice;
 	placement->nice_version = 1;	/* a new seat has 0 */
 	placement->given = mask || kpool_is_pinned(pool);
@@ -326,15 +352,56 @@ int kpool_placement_init(struct kpool *pool, const struct cpumask *mask)
 
 void kpool_placement_exit(struct kpool *pool)
 {
+	/* Hotplug may have left it queued. */
+	cancel_work_sync(&pool->placement.work);
 	free_cpumask_var(pool->placement.cpus);
+	free_cpumask_var(pool->placement.target);
+}
+
+/* Has the work set a mask, and must now wait for the task to allow the move? */
+static bool kpool_is_held_up(struct kpool_placement *placement)
+{
+#ifdef CONFIG_SMP
+	struct task_struct *task = placement->moving;
+
+	/* The scheduler's locks cover these, and the caller asks again. */
+	return task && data_race(task->migration_disabled && task->migration_pending &&
+				 cpumask_equal(&task->cpus_mask, placement->target));
+#else
+	return false;
+#endif
+}
+
+/*
+ * Waits until the pool's work has applied @change, or is held up. That is harmless:
+ * the stopper makes that move and refuses a dying CPU, and later masks are new.
+ */
+static void kpool_chase(struct kpool_placement *placement, unsigned int change)
+{
+	raw_spin_lock(&placement->lock);
+	while ((int)(change - placement->applied) > 0) {
+		queue_work(kpool_wq, &placement->work);
+		if (kpool_is_held_up(placement))
+			break;
+		placement->chaser = current;
+		__set_current_state(TASK_IDLE);
+		raw_spin_unlock(&placement->lock);
+		/* Nothing tells us when the work is held up. */
+		schedule_timeout(1);
+		raw_spin_lock(&placement->lock);
+	}
+	placement->chaser = NULL;
+	raw_spin_unlock(&placement->lock);
 }
 
 static int kpool_cpu_changed(unsigned int cpu, bool usable)
 {
-	static DEFINE_KTHREAD_WORK(work, kpool_place_pools_fn);
+	int change;
 
 	kpool_set_usable(cpu, usable);
-	kpool_apply_on_monitor(&work);
+	change = kpool_count_change();
+	kpool_for_every_shard(shard)
+		kpool_chase(&shard->pool->placement, change);
 	return 0;
 }
 

@@ -21,19 +21,27 @@ int kpool_seat_init(struct kpool_seat *seat);
 void kpool_seat_exit(struct kpool_seat *seat);
 void kpool_place_new(struct kpool_thread *thread);
 void kpool_place_self(struct kpool_thread *thread);
+void kpool_review_seat(struct kpool_thread *thread);
+void kpool_leave_seat(struct kpool_thread *thread);
 int kpool_call_setup(struct kpool_thread *thread, void **data);
 
 /* After each task. A mere swap among CPUs past the first word is noticed within a tick. */
-static __always_inline void kpool_check_seat(struct kpool_thread *thread)
+static __always_inline bool kpool_is_astray(struct kpool_thread *thread)
 {
 	struct kpool_seat *seat = &thread->seat;
 
 	/* Others change these under the scheduler's locks; a stale answer costs one more look. */
-	if (unlikely(data_race(current->static_prio != READ_ONCE(seat->prio) ||
-			       current->policy != seat->attr.sched_policy ||
-			       current->rt_priority != seat->attr.sched_priority ||
-			       current->nr_cpus_allowed != READ_ONCE(seat->nr_cpus) ||
-			       cpumask_bits(&current->cpus_mask)[0] != seat->first_cpus)))
+	return unlikely(data_race(current->static_prio != READ_ONCE(seat->prio) ||
+				  current->policy != seat->attr.sched_policy ||
+				  current->rt_priority != seat->attr.sched_priority ||
+				  current->nr_cpus_allowed != READ_ONCE(seat->nr_cpus) ||
+				  cpumask_bits(&current->cpus_mask)[0] != seat->first_cpus));
+}
+
+/* This can end behind a hog, so the worker must count as free. */
+static inline void kpool_check_seat(struct kpool_thread *thread)
+{
+	if (kpool_is_astray(thread))
 		kpool_place_self(thread);
 }
 

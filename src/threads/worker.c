@@ -12,6 +12,14 @@
 #include "placement.h"
 #include "worker.h"
 
+/* Not time_after(), which is false again once half the range has passed. */
+static __always_inline bool kpool_has_ticked(unsigned long since)
+{
+	unsigned long now = jiffies;
+
+	return now != since;
+}
+
 static noinline void kpool_note_run(struct kpool_shard *shard, u64 ns, bool sample)
 {
 	if (kpool_record_run(shard, ns, sample))
@@ -29,13 +37,62 @@ static noinline void kpool_call_hooked(struct kpool_shard *shard, struct kpool_r
 		pool->config.after_task(pool, run->fn, run->error);
 }
 
+/* Keeps the next task from inheriting what @callback has left on the worker. */
+static void kpool_tidy(struct kpool_shard *shard, struct kpool_thread *thread, void *callback)
+	__must_hold(&shard->lock)
+{
+	kpool_commit(shard);
+	if (kpool_has_leaked(&thread->clean))
+		kpool_report_leaks(shard->pool, callback, &thread->clean);
+	kpool_check_seat(thread);
+	kpool_lock(shard);
+}
+
+static noinline void kpool_tell_of_room(struct kpool_shard *shard, struct kpool_thread *thread)
+	__must_hold(&shard->lock)
+{
+	kpool_settle(shard);
+	if (!kpool_room_is_due(shard))
+		return;
+	kpool_call_room(shard);
+	kpool_tidy(shard, thread, shard->pool->config.on_room);
+}
+
+static __always_inline void kpool_conclude(struct kpool_shard *shard, struct kpool_thread *thread,
+					   bool guest, bool sample, u64 start)
+	__acquires(&shard->lock)
+{
+	u64 end = 0;
+
+	/* Read here, so that a wait for the lock is no run time. */
+	if (unlikely(sample || kpool_has_ticked(thread->worker.run.started)))
+		end = ktime_get_mono_fast_ns();
+
+	kpool_lock_irq(shard, thread->irq_flags);
+	if (unlikely(end))
+		kpool_note_run(shard, end - min(end, start), sample);
+	kpool_finish(shard, &thread->worker, guest);
+}
+
+/* The way back to its seat can end behind a hog, so the worker first sees to all that it owes. */
+static noinline void kpool_conclude_astray(struct kpool_shard *shard, struct kpool_thread *thread,
+					   bool guest, bool sample, u64 start)
+	__acquires(&shard->lock)
+{
+	kpool_conclude(shard, thread, guest, sample, start);
+	kpool_tell_of_room(shard, thread);
+	kpool_commit(shard);
+	kpool_check_seat(thread);
+	kpool_lock(shard);
+}
+
 static __always_inline void kpool_execute(struct kpool_shard *shard, struct kpool_thread *thread,
 					  struct kpool_task *task, bool guest, bool plain)
 	__must_hold(&shard->lock)
 {
 	struct kpool_run *run = &thread->worker.run;
 	bool sample = kpool_time_start(shard, task, plain);
-	u64 start = shard->times.clock, end = 0;
+	u64 start = shard->times.clock;
 
 	kpool_start(shard, &thread->worker, task, guest, plain);
 	kpool_commit(shard);
@@ -44,17 +101,13 @@ static __always_inline void kpool_execute(struct kpool_shard *shard, struct kpoo
 		kpool_call_hooked(shard, run);
 	else
 		kpool_call_task(shard, run);
-	kpool_check_leaks(shard, run, &thread->clean);
-	kpool_check_seat(thread);
+	if (kpool_has_leaked(&thread->clean))
+		kpool_report_leaks(shard->pool, run->fn, &thread->clean);
 
-	/* Read here, so that a wait for the lock is no run time. */
-	if (unlikely(sample || run->started != jiffies))
-		end = ktime_get_mono_fast_ns();
-
-	kpool_lock_irq(shard, thread->irq_flags);
-	if (unlikely(end))
-		kpool_note_run(shard, end - min(end, start), sample);
-	kpool_finish(shard, &thread->worker, guest);
+	if (kpool_is_astray(thread))
+		kpool_conclude_astray(shard, thread, guest, sample, start);
+	else
+		kpool_conclude(shard, thread, guest, sample, start);
 }
 
 /* Takes any promised task, and runs it unless it is not to run. */
@@ -67,6 +120,7 @@ static noinline void kpool_keep_promise(struct kpool_shard *shard, struct kpool_
 		kpool_count_dropper(shard, guest, 1);
 		kpool_drop(shard, task, kpool_fate_of(task), true);
 		kpool_count_dropper(shard, guest, -1);
+		kpool_tidy(shard, thread, shard->pool->config.on_drop);
 	} else if (task->group && READ_ONCE(task->group->cancelled)) {
 		/* Its canceller is on the way. There can be many, so break the hold. */
 		kpool_move(shard, task, KPOOL_PROMISED, KPOOL_PARKED);
@@ -79,15 +133,15 @@ static noinline void kpool_keep_promise(struct kpool_shard *shard, struct kpool_
 /* Once a tick at least, or a worker that never sleeps would keep tracers from detaching. */
 static __always_inline bool kpool_needs_rest(const struct kpool_thread *thread)
 {
-	return unlikely(need_resched() || thread->rested_at != jiffies);
+	return unlikely(need_resched() || kpool_has_ticked(thread->rested_at));
 }
 
 /* Without the lock. The worker counts as free, so no task is refused or waits for it. */
 static void kpool_rest(struct kpool_thread *thread)
 {
 	cond_resched_tasks_rcu_qs();
-	if (thread->rested_at != jiffies)
-		kpool_place_self(thread);
+	if (kpool_has_ticked(thread->rested_at))
+		kpool_review_seat(thread);
 	else
 		kpool_check_seat(thread);
 	thread->rested_at = jiffies;
@@ -114,7 +168,7 @@ static noinline bool kpool_visit(struct kpool_shard *home, struct kpool_thread *
 			kpool_ask_for_help(host);
 		first = false;
 		kpool_keep_promise(host, thread, task, true);
-		kpool_offer_room(host);
+		kpool_tell_of_room(host, thread);
 		if (kpool_is_missed(home) || kpool_needs_rest(thread))
 			break;
 	}
@@ -207,7 +261,7 @@ static __always_inline bool kpool_await_task(struct kpool_shard *shard, struct k
 	do {
 		kpool_settle(shard);
 		if (unlikely(shard->chores) && kpool_room_is_due(shard)) {
-			kpool_call_room(shard);
+			kpool_tell_of_room(shard, thread);
 		} else if (unlikely(shard->chores) &&
 			   kpool_take_renewal_turn(shard, &thread->worker)) {
 			kpool_renew(shard, thread);
@@ -267,6 +321,7 @@ int kpool_worker_main(void *arg)
 	if (!err)
 		kpool_serve(shard, thread);
 
+	kpool_leave_seat(thread);
 	/* The pool outlives this thread, because destroy joins it. */
 	kpool_lock(shard);
 	kpool_worker_exited(shard, &thread->worker, err);

@@ -2,10 +2,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # A drop callback that frees its task, for submits from where PREEMPT_RT forbids kfree().
 # test-modules: tests/guest/fixture
-# test-files: tests/guest/fixture_lib.sh
+# test-files: tests/guest/fixture_lib.sh tests/guest/cpus_lib.sh
 # test-kernel: any
-# shellcheck source=tests/guest/fixture_lib.sh
-. /files/fixture_lib.sh
+# shellcheck source=tests/guest/cpus_lib.sh
+. /files/cpus_lib.sh
 
 # frees_each_once POLICY CONTEXT
 frees_each_once() {
@@ -16,9 +16,25 @@ frees_each_once() {
 	done
 }
 
+# Interrupts on every CPU submit to a full pool that discards, also on one that is going down.
+drops_outlast_their_cpu() {
+	local cpu
+
+	create full 1 1 1 reject=2 quiet_rejections=1
+	submit block 2
+	for cpu in $(seq $((CPUS - 1)) -1 1); do
+		fixture storm full 2000 &
+		set_online "$cpu" 0
+		wait $!
+		reaches in_flight=2
+	done
+	counts_to "$sys/dropped" 1
+}
+
 for policy in discard discard_oldest; do
 	for context in hardirq raw_lock irqs_off; do
 		scenario "$policy from $context drops each task once, where it can be freed" \
 			frees_each_once $policy $context
 	done
 done
+[ "$CPUS" = 1 ] || cpu_scenario "no drop is left on a CPU that goes offline" drops_outlast_their_cpu

@@ -83,7 +83,7 @@ idle_pool_costs_nothing() {
 pools_have_only_their_workers() {
 	create bare 0 4 10
 	create pair 2 4 10
-	equal "$(threads_named '^(bare|pair|kpool)')" \
+	equal "$(threads_named '^(bare|pair|kpool_)')" \
 		"kpool_freezer kpool_monitor kpool_spawner pair/0 pair/1"
 }
 

@@ -7,6 +7,7 @@
 # test-cpus: 4
 # test-numa: 2
 # test-cmdline: isolcpus=3
+# test-expect: ^BUG: kpool: leaky: fixture_leaky_room
 # shellcheck source=tests/guest/cpus_lib.sh
 . /files/cpus_lib.sh
 
@@ -185,6 +186,69 @@ a_hog_holds_nothing_up() {
 	has completed=4
 }
 
+an_unmovable_task_holds_up_only_its_setter() {
+	local setter
+
+	create bystander 1 1 10 stall_timeout_ms=100
+	create stuck 1 1 10 cpumask=1
+	submit stay 1 20000
+	sees ran=1
+	put "$sys/cpulist" 0 &
+	setter=$!
+	eventually workers_allowed 0
+
+	use bystander
+	put "$sys/nice" 3
+	submit block 2
+	eventually logged 1 '^kpool: bystander: stalled'
+	set_online 2 0
+	workers_allowed 0-1
+	set_online 2 1
+	workers_allowed 0-2
+
+	use stuck
+	has completed=0
+	drain
+	wait $setter
+	tasks_allowed 1 0x1
+}
+
+a_task_ends_before_its_worker_goes_back() {
+	raise_kernel_threads 2
+	create strayed 1 1 10 sched_fifo=1 cpumask=2
+	create hog 1 1 10 sched_fifo=1 cpumask=2
+	use strayed
+	submit stray 1
+	sees ran=1
+	use hog
+	submit spin 1 20000
+	sees ran=1
+	fixture release strayed
+	fixture flush strayed
+	has completed=0
+	drain
+	use strayed
+	tasks_allowed 1 0x4
+}
+
+# shellcheck disable=SC2016
+on_room_leaves_nothing_behind() {
+	create leaky 1 1 1 leaky_room=1 quiet_rejections=1
+	submit block 3
+	saw refused=1
+	drain
+	logged 1 '^BUG: kpool: leaky: fixture_leaky_room .*leaked alloc-scope'
+	equal "$(each_worker stat '{ print $19 }')" 0
+}
+
+spawner_returns_after_a_partition() {
+	create default 1 2 10
+	isolate 1
+	rejoin
+	grow_to 2
+	thread_allowed kpool_spawner 0-2
+}
+
 cpu_scenario "the default mask leaves isolated CPUs alone" default_avoids_isolated_cpus
 cpu_scenario "a mask holds across growth, and changes live" mask_holds_across_growth
 cpu_scenario "a pool on node 0 has its CPUs and its memory there" on_node 0 0-1 0x3 2
@@ -194,8 +258,14 @@ cpu_scenario "a mask holds across CPU hotplug" mask_holds_across_hotplug
 cpu_scenario "a CPU that was offline at creation is used later" offline_cpu_joins_later
 cpu_scenario "a growing SCHED_FIFO pool that hogs a CPU holds nothing up" a_hog_holds_nothing_up 2
 cpu_scenario "nor does one that hogs an isolated CPU" a_hog_holds_nothing_up 3
+cpu_scenario "a task that cannot be moved holds up only its pool's setter" \
+	an_unmovable_task_holds_up_only_its_setter
+cpu_scenario "a task ends before its worker goes back behind a hog" \
+	a_task_ends_before_its_worker_goes_back
+cpu_scenario "on_room leaves nothing behind on a worker" on_room_leaves_nothing_behind
 # Last, since a partition lets kthreadd onto CPU 3 for good, where a hog could starve it.
 cpu_scenario "isolcpus= and nodes hold across a cpuset partition" defaults_hold_across_a_partition
+cpu_scenario "the spawner leaves isolated CPUs after a partition" spawner_returns_after_a_partition
 cpu_scenario "a pool whose node is all isolated uses the other CPUs" a_node_with_no_cpu_left_borrows
 cpu_scenario "a cpuset partition holds across CPU hotplug" a_partition_holds_across_hotplug
 cpu_scenario "taskset moves no task out of its pool's CPUs" taskset_moves_no_task_out

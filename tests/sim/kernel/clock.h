@@ -121,7 +121,6 @@ struct irq_work {
 #define IRQ_WORK_INIT_HARD(function)	sim_irq_work(function, SIM_HARD)
 
 struct irq_work sim_irq_work(void (*function)(struct irq_work *work), enum sim_level level);
-void init_irq_work(struct irq_work *work, void (*function)(struct irq_work *work));
 bool irq_work_queue(struct irq_work *work);
 void irq_work_sync(struct irq_work *work);
 

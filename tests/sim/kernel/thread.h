@@ -203,9 +203,6 @@ struct kthread_worker {
 	struct sim_lock progress;
 };
 
-#define DEFINE_KTHREAD_WORK(name, fn) \
-	struct kthread_work name = { .node = LIST_HEAD_INIT((name).node), .function = (fn) }
-
 void kthread_init_worker(struct kthread_worker *worker);
 int kthread_worker_fn(void *worker);
 void kthread_init_work(struct kthread_work *work, void (*function)(struct kthread_work *work));
@@ -221,7 +218,18 @@ void kthread_flush_worker(struct kthread_worker *worker);
 bool kthread_cancel_work_sync(struct kthread_work *work);
 bool kthread_cancel_delayed_work_sync(struct kthread_delayed_work *work);
 
-/* There are no workqueues, so nobody is a rescuer. */
+/* A workqueue is one such thread, and has no rescuer. */
+#define workqueue_struct		kthread_worker
+#define work_struct			kthread_work
+#define INIT_WORK			kthread_init_work
+#define queue_work			kthread_queue_work
+#define flush_work			kthread_flush_work
+#define cancel_work_sync		kthread_cancel_work_sync
+#define alloc_workqueue(name, ...)	sim_workqueue(name)
+
+struct workqueue_struct *sim_workqueue(const char *name);
+void destroy_workqueue(struct workqueue_struct *queue);
+
 #define current_is_workqueue_rescuer()	false
 
 #endif /* SIM_KERNEL_THREAD_H */

@@ -171,3 +171,19 @@ bool kthread_cancel_delayed_work_sync(struct kthread_delayed_work *work)
 {
 	return cancel(&work->work, &work->delay);
 }
+
+struct workqueue_struct *sim_workqueue(const char *name)
+{
+	struct kthread_worker *worker = sim_alloc(sizeof(*worker));
+
+	kthread_init_worker(worker);
+	sim_wake_new(sim_thread(kthread_worker_fn, worker, name));
+	return worker;
+}
+
+void destroy_workqueue(struct workqueue_struct *queue)
+{
+	kthread_flush_worker(queue);
+	kthread_stop(queue->task);
+	sim_free(queue);
+}

@@ -154,11 +154,6 @@ struct irq_work sim_irq_work(void (*function)(struct irq_work *work), enum sim_l
 	};
 }
 
-void init_irq_work(struct irq_work *work, void (*function)(struct irq_work *work))
-{
-	*work = sim_irq_work(function, sim_preempt_rt ? SIM_THREAD : SIM_HARD);
-}
-
 bool irq_work_queue(struct irq_work *work)
 {
 	sim_step("queue interrupt work");
