@@ -210,6 +210,7 @@ static void kpool_wake_if_idle(struct kpool_thread *thread)
 
 /* Called under RCU, which it leaves for a while: a thread that is being moved cannot exit. */
 static void kpool_place_other(struct kpool_thread *thread)
+	__must_hold(RCU)
 {
 	struct kpool_placement *placement = &thread->pool->placement;
 	struct task_struct *task = kpool_task_struct(thread);

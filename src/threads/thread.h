@@ -15,7 +15,7 @@ struct kpool_seat {
 	unsigned long first_cpus;	/* T: the first word of that mask */
 	int prio;			/* P+: its nice value, as static_prio has it */
 	bool own;			/* P: set-up chose @own_cpus */
-	bool left_alone;		/* P: it is in set-up or exiting, so nobody else places it */
+	bool left_alone;		/* P: in set-up or exiting, so only it places itself */
 	unsigned int nice_version;	/* P: the pool's, as of @prio */
 	unsigned int cpus_version;	/* P: the pool's, as of @own */
 	cpumask_var_t own_cpus;		/* P */

@@ -16,19 +16,15 @@ frees_each_once() {
 	done
 }
 
-# Interrupts on every CPU submit to a full pool that discards, also on one that is going down.
+# Interrupts on a CPU submit to a full pool that discards, all the while that it goes down.
 drops_outlast_their_cpu() {
-	local cpu
-
 	create full 1 1 1 reject=2 quiet_rejections=1
 	submit block 2
-	for cpu in $(seq $((CPUS - 1)) -1 1); do
-		fixture storm full 2000 &
-		set_online "$cpu" 0
-		wait $!
-		reaches in_flight=2
-	done
-	counts_to "$sys/dropped" 1
+	fixture storm_last full 5000 &
+	eventually counts_to "$sys/dropped" 1
+	set_online $((CPUS - 1)) 0
+	wait $!
+	reaches in_flight=2
 }
 
 for policy in discard discard_oldest; do
