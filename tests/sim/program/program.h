@@ -178,7 +178,7 @@ struct pool {
 	unsigned long nr_open, nr_placed, nr_waiters;
 	u64 submitted, outcomes[NR_OUTCOMES];
 	u64 full_at, empty_at;		/* the last moments when it may have been so */
-	bool drops_put_off;		/* since the last rest; such a task looks like any other */
+	bool drops_put_off;		/* and may be still; such a task looks like any other */
 	u64 refusals, rooms, refused_at, room_at;
 
 	struct list_head workers;

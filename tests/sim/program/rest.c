@@ -115,7 +115,7 @@ static void check_starved_hold_nobody_up(const struct view *view, ktime_t until)
 	struct pool *pool = view->pool;
 
 	if (!ticket || !has_idle_worker(pool) || (is_pinned(pool) && pool->nr_shards > 1) ||
-	    (pool->nr_shards > 1 && pool->tuned) ||
+	    (pool->nr_shards > 1 && pool->tuned) || pool->drops_put_off ||
 	    view->stats.active >= view->limits.max_threads) {
 		pool->held_up = NULL;
 		return;
@@ -392,7 +392,8 @@ void program_at_rest(ktime_t until)
 		if (pool->spawn_failed)
 			pool->spawn_failed_at = sim_now;
 		pool->spawn_failed &= !!starving();
-		pool->drops_put_off = false;
+		/* The workqueue that makes those drops can be starved too. */
+		pool->drops_put_off &= !!starving();
 		if (pool->visible && has_pointless_submitter(pool))
 			pool->quiet_since = NEVER;
 		else if (pool->visible)
