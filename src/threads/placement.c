@@ -150,7 +150,7 @@ void kpool_review_seat(struct kpool_thread *thread)
 	/* A setter that tears this goes on to place the thread itself. */
 	bool given = data_race(kpool_seat_cpus(thread, seat->cpus));
 
-	if (kpool_is_astray(thread) || given != !!(current->flags & PF_NO_SETAFFINITY) ||
+	if (kpool_off_seat(thread) || given != !!(current->flags & PF_NO_SETAFFINITY) ||
 	    /* A stale answer lasts until the next tick. */
 	    !data_race(cpumask_equal(&current->cpus_mask, seat->cpus)))
 		kpool_place_self(thread);

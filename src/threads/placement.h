@@ -26,7 +26,7 @@ void kpool_leave_seat(struct kpool_thread *thread);
 int kpool_call_setup(struct kpool_thread *thread, void **data);
 
 /* After each task. A mere swap among CPUs past the first word is noticed within a tick. */
-static __always_inline bool kpool_is_astray(struct kpool_thread *thread)
+static __always_inline bool kpool_off_seat(struct kpool_thread *thread)
 {
 	struct kpool_seat *seat = &thread->seat;
 
@@ -41,7 +41,7 @@ static __always_inline bool kpool_is_astray(struct kpool_thread *thread)
 /* This can end behind a hog, so the worker must count as free. */
 static inline void kpool_check_seat(struct kpool_thread *thread)
 {
-	if (kpool_is_astray(thread))
+	if (kpool_off_seat(thread))
 		kpool_place_self(thread);
 }
 

@@ -75,7 +75,7 @@ static __always_inline void kpool_conclude(struct kpool_shard *shard, struct kpo
 }
 
 /* The way back to its seat can end behind a hog, so the worker first sees to all that it owes. */
-static noinline void kpool_conclude_astray(struct kpool_shard *shard, struct kpool_thread *thread,
+static noinline void kpool_conclude_reseat(struct kpool_shard *shard, struct kpool_thread *thread,
 					   bool guest, bool sample, u64 start)
 	__acquires(&shard->lock)
 {
@@ -104,8 +104,8 @@ static __always_inline void kpool_execute(struct kpool_shard *shard, struct kpoo
 	if (kpool_has_leaked(&thread->clean))
 		kpool_report_leaks(shard->pool, run->fn, &thread->clean);
 
-	if (kpool_is_astray(thread))
-		kpool_conclude_astray(shard, thread, guest, sample, start);
+	if (kpool_off_seat(thread))
+		kpool_conclude_reseat(shard, thread, guest, sample, start);
 	else
 		kpool_conclude(shard, thread, guest, sample, start);
 }
