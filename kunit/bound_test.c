@@ -355,7 +355,7 @@ static void tasks_behind_their_own_caller_runs_fill_the_pool(struct kunit *test)
 
 	for (i = 0; i < 2 * PLACES; i++) {
 		KUNIT_EXPECT_EQ(test, submit(f, 10 + i), i < PLACES ? 0 : -EAGAIN);
-		AWAIT(f, !task_is_running(thread_of(f, 0)));
+		AWAIT(f, is_asleep(thread_of(f, 0)));
 	}
 	KUNIT_EXPECT_EQ(test, submit(f, 0), -EAGAIN);
 	KUNIT_EXPECT_EQ(test, waiting(f), PLACES);

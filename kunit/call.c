@@ -64,18 +64,10 @@ bool call_has_returned(struct call *call)
 }
 EXPORT_SYMBOL_GPL(call_has_returned);
 
-/* A thread whose wake-up is on its way to another CPU is not running yet, nor asleep. */
-static bool call_is_still(struct call *call)
-{
-	unsigned int state = call_state(call);
-
-	return state != TASK_RUNNING && state != TASK_WAKING;
-}
-
 /* Waits until the call either sleeps or returns, and says which. */
 bool call_is_asleep(struct call *call)
 {
-	AWAIT(call->job->f, count_of(&call->entered) && call_is_still(call));
+	AWAIT(call->job->f, count_of(&call->entered) && is_asleep(call->thread));
 	/* The thread set @returned before it exited, so read them in the other order. */
 	smp_rmb();
 	return !call_has_returned(call);

@@ -278,7 +278,7 @@ static void task_may_wait_for_another_task(struct kunit *test)
 	occupy(f, 0, 0);
 	set_body(f, 1, op_flush_task, 0);
 	feed(f, 1, 1);
-	AWAIT(f, starts(f, 1) && !task_is_running(thread_of(f, 1)));
+	AWAIT(f, starts(f, 1) && is_asleep(thread_of(f, 1)));
 	KUNIT_EXPECT_EQ(test, runs(f, 1), 0);
 	release(f, 0);
 	KUNIT_EXPECT_EQ(test, result_of(f, 1), 0);
@@ -293,7 +293,7 @@ static void task_may_flush_another_pool(struct kunit *test)
 	set_body(f, 1, op_flush, 1);
 	occupy(f, 0, 0);
 	KUNIT_ASSERT_EQ(test, kpool_submit(f->other, task_at(f, 1)), 0);
-	AWAIT(f, starts(f, 1) && !task_is_running(thread_of(f, 1)));
+	AWAIT(f, starts(f, 1) && is_asleep(thread_of(f, 1)));
 	KUNIT_EXPECT_EQ(test, runs(f, 1), 0);
 	release(f, 0);
 	KUNIT_EXPECT_EQ(test, result_of(f, 1), 0);

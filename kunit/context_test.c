@@ -119,7 +119,7 @@ static void next_task_starts_as_the_first_did(struct kunit *test)
 	feed(f, 1, 1);
 	drain(f);
 	feed(f, 9, 9);
-	AWAIT(f, runs(f, 9) == 2 && !task_is_running(thread_of(f, 9)));
+	AWAIT(f, runs(f, 9) == 2 && is_asleep(thread_of(f, 9)));
 	feed(f, 2, 2);
 
 	KUNIT_EXPECT_EQ(test, result_of(f, 9), 0);

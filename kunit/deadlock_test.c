@@ -57,7 +57,7 @@ static void only_possible_worker_cannot_wait_for_a_start(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, op_group_submit(&f->jobs[1]), 0);
 	release(f, 0);
 	if (!result) {
-		AWAIT(f, !completion_done(&f->jobs[0].gate) && !task_is_running(thread_of(f, 0)));
+		AWAIT(f, !completion_done(&f->jobs[0].gate) && is_asleep(thread_of(f, 0)));
 		KUNIT_EXPECT_EQ(test, runs(f, 0), 0);
 	}
 	release(f, 1);
@@ -89,7 +89,7 @@ static void only_worker_may_wait_for_what_needs_no_worker(struct kunit *test)
 	hold(f, 1);
 	caller = call_asleep(f, op_group_submit_no_wait, 1);
 	release(f, 0);
-	AWAIT(f, !completion_done(&f->jobs[0].gate) && !task_is_running(thread_of(f, 0)));
+	AWAIT(f, !completion_done(&f->jobs[0].gate) && is_asleep(thread_of(f, 0)));
 	KUNIT_EXPECT_EQ(test, runs(f, 0), 1);
 
 	release(f, 1);

@@ -121,6 +121,14 @@ void race_start(struct fixture *f, op_t op);
 long race_finish(struct fixture *f);
 bool calls_join(struct fixture *f);
 
+/* A thread whose wake-up is on its way to another CPU is not running yet, nor asleep. */
+static inline bool is_asleep(const struct task_struct *thread)
+{
+	unsigned int state = READ_ONCE(thread->__state);
+
+	return state != TASK_RUNNING && state != TASK_WAKING;
+}
+
 /* Makes a fixture with a pool of this configuration, in place of any earlier one. */
 #define START(test, ...) fixture_start(test, &(struct kpool_config){ __VA_ARGS__ })
 #define START_OTHER(f, ...) fixture_start_other(f, &(struct kpool_config){ __VA_ARGS__ })

@@ -198,7 +198,7 @@ static bool prompt_start_is_on_the_newest(struct fixture *f)
 	occupy(f, 0, 2);
 	for (i = 0; i < 3; i++) {
 		release(f, i);
-		AWAIT(f, stats(f)->active == 2 - i && !task_is_running(thread_of(f, i)));
+		AWAIT(f, stats(f)->active == 2 - i && is_asleep(thread_of(f, i)));
 	}
 	submitted = ktime_get();
 	feed(f, 3, 3);
@@ -374,10 +374,10 @@ static void polling_worker_misses_no_task_and_then_sleeps(struct kunit *test)
 		AWAIT(f, counters(f)->completed == round);
 	}
 	AWAIT(f, keeps_polling(f, NULL));
-	AWAIT(f, !task_is_running(thread_of(f, 0)));
+	AWAIT(f, is_asleep(thread_of(f, 0)));
 	set_body(f, 0, NULL, 0);
 	burst(f, 2);
-	AWAIT(f, !task_is_running(thread_of(f, 0)) && !task_is_running(thread_of(f, 1)));
+	AWAIT(f, is_asleep(thread_of(f, 0)) && is_asleep(thread_of(f, 1)));
 }
 
 static void polling_worker_retires(struct kunit *test)

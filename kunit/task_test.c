@@ -288,7 +288,7 @@ static void ordered_pool_lets_nothing_pass_a_task_that_waits_for_its_drop(struct
 	KUNIT_ASSERT_EQ(test, kpool_submit_force(f->pool, task_at(f, 2)), 0);
 	KUNIT_ASSERT_EQ(test, kpool_submit_force(f->pool, task_at(f, 3)), 0);
 	release(f, 0);
-	AWAIT(f, counters(f)->completed >= 2 && !task_is_running(thread_of(f, 1)));
+	AWAIT(f, counters(f)->completed >= 2 && is_asleep(thread_of(f, 1)));
 	KUNIT_EXPECT_EQ(test, starts(f, 3), 0);
 	drain(f);
 	KUNIT_EXPECT_STREQ(test, f->order, "0123");

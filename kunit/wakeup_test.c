@@ -96,7 +96,7 @@ static void starved_worker_holds_nobody_up(struct kunit *test)
 	occupy(f, 0, last);
 	for (i = 0; i <= last; i++) {
 		release(f, i);
-		AWAIT(f, stats(f)->active == last - i && !task_is_running(thread_of(f, i)));
+		AWAIT(f, stats(f)->active == last - i && is_asleep(thread_of(f, i)));
 		KUNIT_ASSERT_EQ(test, set_cpus_allowed_ptr(thread_of(f, i), cpumask_of(!!i)), 0);
 	}
 	KUNIT_EXPECT_TRUE(test, call(f, submit_and_hog, 9));
