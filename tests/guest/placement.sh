@@ -154,9 +154,30 @@ raise_kernel_threads() {
 	done
 }
 
+# When CPU 2 goes offline, the kernel can move its own threads to the isolated CPU of that node,
+# where no balancing finds them again. A hog there would then stop every new thread and grace period.
+fetch_kernel_threads_back() {
+	local pid
+
+	for pid in $(pid_of kthreadd) $(pid_of rcu_preempt); do
+		taskset -p 7 "$pid" >/dev/null
+		# A sleeping thread moves only when it wakes, so both have to run before they are free.
+		eventually last_ran_off_cpu_3 "$pid"
+		taskset -p f "$pid" >/dev/null
+	done
+}
+
+# last_ran_off_cpu_3 PID: a new pool makes kthreadd run, and its end makes a grace period.
+last_ran_off_cpu_3() {
+	create waker 1 1 1
+	fixture destroy waker
+	[ "$(cut -d' ' -f39 "/proc/$1/stat")" != 3 ]
+}
+
 # a_hog_holds_nothing_up CPU: the pool's later workers wait behind its first. That one gives up in
 # the end, so all has to be done while no task has completed.
 a_hog_holds_nothing_up() {
+	fetch_kernel_threads_back
 	raise_kernel_threads "$1"
 	create bystander 1 4 10 stall_timeout_ms=100
 	create hog 1 4 10 sched_fifo=1 "cpumask=$1"
