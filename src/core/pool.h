@@ -55,7 +55,7 @@ struct kpool_tuning {
 	bool unbounded;			/* O+: the owner has made the queue so */
 };
 
-#define KPOOL_ARRIVAL_BITS	6
+#define KPOOL_ARRIVAL_BITS	4
 
 /* What the shards show each other; signs.c. The bitmaps have a bit for each, and are atomic. */
 struct kpool_board {
