@@ -789,8 +789,7 @@ int __must_check kpool_submit_wait_state(struct kpool *pool, struct kpool_task *
  * Waiters are admitted oldest first. When the time is up the rejection policy
  * applies, and this is the only call in which caller-runs runs the task. The
  * pool's own tasks and callbacks do not wait. A waiter that is holding up system
- * sleep is admitted by force, as is a task that a frozen pool keeps the caller
- * from running.
+ * sleep is admitted by force.
  *
  * Context: Process context. May sleep, and no signal ends the wait.
  * Return: as kpool_submit(), with -ETIMEDOUT for -EAGAIN after a wait.

@@ -22,18 +22,19 @@ static enum kpool_reject kpool_ask_owner(struct kpool_shard *shard, struct kpool
 }
 
 /* A frozen pool starts nothing, unless as part of a task that the freezer is waiting for. */
-static bool kpool_frozen_for_caller(struct kpool_shard *shard)
+static bool kpool_may_run_in_caller(struct kpool_shard *shard)
 {
 	struct kpool_thread *thread = kpool_current_thread();
 
-	return shard->life.frozen && !(thread && thread->pool->config.freezable);
+	return !shard->pool->config.ordered &&
+	       (!shard->life.frozen || (thread && thread->pool->config.freezable));
 }
 
 static bool kpool_can_apply(struct kpool_shard *shard, enum kpool_reject policy, bool may_sleep)
 {
 	switch (policy) {
 	case KPOOL_REJECT_CALLER_RUNS:
-		return may_sleep && !shard->pool->config.ordered;
+		return may_sleep && kpool_may_run_in_caller(shard);
 	case KPOOL_REJECT_DISCARD:
 	case KPOOL_REJECT_DISCARD_OLDEST:
 		return shard->pool->config.on_drop;
@@ -139,12 +140,6 @@ int kpool_reject(struct kpool_shard *shard, struct kpool_bid *bid, enum kpool_le
 	if (!kpool_can_apply(shard, policy, may_sleep) ||
 	    (err == -EAGAIN && kpool_find_run(shard, task)))
 		policy = KPOOL_REJECT_ABORT;
-	/* Whoever chose caller-runs expects no refusal. */
-	if (err == -EAGAIN && policy == KPOOL_REJECT_CALLER_RUNS &&
-	    kpool_frozen_for_caller(shard)) {
-		bid->right = KPOOL_BY_FORCE;
-		err = kpool_offer(shard, bid);
-	}
 	trace_kpool_reject(shard->pool->name, task, fn, kpool_reject_names[policy]);
 	if (err != -EAGAIN)
 		return err;

@@ -81,7 +81,7 @@ caller_runs() {
 	stood_still last
 	[ "$1" = 0 ] || stood_still first
 	lose_nothing first last
-	saw ran=400 refused=0
+	equal $(($(cat "$seen/ran") + $(cat "$seen/refused"))) 400
 }
 
 a_process_is_in_a_caller_run() {
@@ -91,14 +91,6 @@ a_process_is_in_a_caller_run() {
 	sleep_and_wake
 	sees succeeded=1
 	saw ran=6 refused=0 ran_frozen=0
-}
-
-a_frozen_pool_takes_what_the_caller_would_run() {
-	stage full 1 freezable=1 reject=1
-	fixture frozen offer full quick 5
-	sleep_and_wake
-	saw accepted=5 ran_frozen=0
-	sees ran=5
 }
 
 # processes_are_forced_in STATE
@@ -246,7 +238,7 @@ nothing_starts() {
 	use stale
 	reaches renewals=2
 	use full
-	sees ran=5 refused=0
+	sees ran=3 refused=2
 	use empty
 	sees ran=2
 	use idle
@@ -297,8 +289,6 @@ done
 scenario "a wait that ends while its process is frozen returns after the thaw" \
 	room_comes_to_frozen_processes
 scenario "a process in a caller-run finishes its call first" a_process_is_in_a_caller_run
-scenario "a frozen pool admits by force what the caller would have run" \
-	a_frozen_pool_takes_what_the_caller_would_run
 scenario "processes in plain waits for room are admitted by force" processes_are_forced_in plain
 scenario "so are those in killable ones" processes_are_forced_in killable
 scenario "so is an item of a freezable workqueue" a_work_item_feeds_a_freezable_pool
