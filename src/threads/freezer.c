@@ -84,8 +84,8 @@ bool kpool_holds_up_freezer(struct kpool_shard *shard, unsigned int state)
 		return false;
 	if (freezing(current))
 		return !(state & TASK_FREEZABLE);
-	/* Any work item may be a freezable workqueue's, or a driver's asynchronous callback. */
-	if (current->flags & (PF_WQ_WORKER | PF_SUSPEND_TASK))
+	/* Not work items: most are not freezable, and forcing those would break the bound. */
+	if (current->flags & PF_SUSPEND_TASK)
 		return true;
 
 	kpool_pin(shard);

@@ -103,16 +103,6 @@ processes_are_forced_in() {
 	has queued=3
 }
 
-a_work_item_feeds_a_freezable_pool() {
-	stage fed 1 freezable=1
-	fixture start fed feed_from_work
-	reaches blocked_submitters=1
-	sleep_and_wake
-	stood_still fed
-	fixture release fed
-	sees ran=400 refused=0
-}
-
 a_suspend_callback_feeds_a_frozen_pool() {
 	stage fed 1 freezable=1
 	fixture feed_in_suspend fed
@@ -291,7 +281,6 @@ scenario "a wait that ends while its process is frozen returns after the thaw" \
 scenario "a process in a caller-run finishes its call first" a_process_is_in_a_caller_run
 scenario "processes in plain waits for room are admitted by force" processes_are_forced_in plain
 scenario "so are those in killable ones" processes_are_forced_in killable
-scenario "so is an item of a freezable workqueue" a_work_item_feeds_a_freezable_pool
 scenario "so is a driver's suspend callback" a_suspend_callback_feeds_a_frozen_pool
 scenario "a destroy during resume does not wait for frozen processes" \
 	a_pool_is_destroyed_under_frozen_processes
