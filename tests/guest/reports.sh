@@ -98,6 +98,38 @@ refused_callers_are_a_stall() {
 	reaches health=ok
 }
 
+# stuck_wait_is_a_stall CALL [COMMAND...]: no task waits, but that call does, for one that is stuck.
+stuck_wait_is_a_stall() {
+	local call="$1"
+
+	shift
+	create awaited 2 2 5
+	fixture hold awaited
+	reaches active=1
+	"$@"
+	wait_in plain "$call"
+	sees resting=1
+	stall_now 40
+	logged 1 '^kpool: awaited: stalled: .* blocked_submitters=0 sleepers=1 '
+	logged 1 '^kpool: awaited: +worker .* job_hold'
+	fixture release awaited
+	sees succeeded=1
+	reaches health=ok
+}
+
+blocked_submitter_is_a_stall() {
+	create blocking 1 1 1 quiet_rejections=1
+	put "$sys/queue_capacity" hand-off
+	submit block 1
+	reaches active=1
+	wait_in plain submit
+	reaches blocked_submitters=1
+	stall_now 40
+	logged 1 '^kpool: blocking: stalled: .* waiting=0 blocked_submitters=1 sleepers=0 '
+	fixture release blocking
+	reaches completed=2 health=ok
+}
+
 parents_are_named() {
 	create family 2 2 5
 	submit parent 2
@@ -189,6 +221,13 @@ scenario "a stall report of spinning tasks shows no address" stall_of_spinners_s
 scenario "a long task with nothing waiting is no stall" long_task_is_no_stall
 scenario "a hand-off pool whose threads are all stuck is stalled once it refuses" \
 	refused_callers_are_a_stall
+scenario "a submitter that is kept waiting is a stall" blocked_submitter_is_a_stall
+for call in flush flush_task cancel group; do
+	scenario "a wait in $call for a stuck task is a stall" stuck_wait_is_a_stall $call
+done
+scenario "so is a wait for termination" stuck_wait_is_a_stall termination fixture shutdown awaited
+scenario "so is a wait for a stuck task while others flow" \
+	stuck_wait_is_a_stall flush_task submit churn 1 1
 scenario "workers that wait for children queued behind them are named" parents_are_named
 scenario "each change of health wakes poll()" health_wakes_poll
 scenario "a rejection storm from every CPU gives one line" storm_gives_one_line

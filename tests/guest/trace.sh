@@ -42,6 +42,30 @@ task_can_be_followed() {
 	matches 0 "$KERNEL_ADDRESS" /tmp/trace
 }
 
+# The pool is full with the block and the sleep, so the submitter runs the quick task.
+every_outcome_is_traced() {
+	start_trace kpool:kpool_outcome
+	create traced 1 1 1 reject=1 quiet_rejections=1
+	submit block 1
+	reaches active=1
+	submit sleep 1
+	fixture offer traced quick 1
+	submit timer 1 3600000
+	fixture shutdown traced
+	fixture destroy traced
+
+	create traced 1 1 1
+	submit spin 1
+	reaches active=1
+	fixture hold traced
+	wait_in plain group_cancel
+	sees succeeded=1
+	fixture destroy traced
+	stop_trace
+	equal "$(events outcome | sed 's/outcome fn=job_//g; s/outcome=//g')" "quick caller_ran,\
+timer dropped,sleep returned,block completed,hold cancelled,spin completed,"
+}
+
 filter_picks_a_pool() {
 	put $TRACING/events/kpool/kpool_submit/filter 'pool == "wanted"'
 	start_trace kpool:kpool_submit
@@ -58,4 +82,5 @@ scenario "a pool's life is traced" record
 check "submit and reject name the function" submitter_side
 check "workers and tasks start and end in order" worker_side
 check "a task has one id throughout, which is no address" task_can_be_followed
+scenario "each kind of outcome is traced" every_outcome_is_traced
 scenario "events can be filtered by pool" filter_picks_a_pool
