@@ -38,7 +38,6 @@ static bool kpool_spare_helper(struct kpool_shard *shard, enum kpool_source sour
 {
 	/* The host asks again if this is stale. */
 	bool orphaned = kpool_is_pinned(host->pool) || !data_race(host->limits.max_threads);
-	struct task_struct *thread;
 	bool sent;
 
 	kpool_lock(shard);
@@ -48,9 +47,8 @@ static bool kpool_spare_helper(struct kpool_shard *shard, enum kpool_source sour
 		/* A promise does not tie a worker down while a guest has its place. */
 		sent = shard->idle.count && (kpool_has_free_thread(&shard->limits, &shard->load) ||
 					     kpool_is_crowded(shard));
-		thread = sent ? kpool_send_wakeup(shard) : NULL;
-		if (thread)
-			wake_up_process(thread);
+		if (sent)
+			kpool_wake_newest(shard);
 	}
 	kpool_commit(shard);
 	return sent;

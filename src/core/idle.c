@@ -86,6 +86,15 @@ struct task_struct *kpool_send_wakeup(struct kpool_shard *shard)
 	return idle->poller == worker ? NULL : worker->run.thread;
 }
 
+/* The same with the wake-up made under the lock, for a worker that no promise calls for. */
+void kpool_wake_newest(struct kpool_shard *shard)
+{
+	struct task_struct *thread = kpool_send_wakeup(shard);
+
+	if (thread)
+		wake_up_process(thread);
+}
+
 void kpool_forget_wakeup(struct kpool_shard *shard)
 {
 	lockdep_assert_held(&shard->lock);

@@ -9,6 +9,7 @@ void kpool_enter_idle(struct kpool_shard *shard, struct kpool_worker *worker);
 void kpool_left_idle(struct kpool_shard *shard, struct kpool_worker *worker);
 void kpool_set_poller(struct kpool_shard *shard, struct kpool_worker *worker);
 struct task_struct *kpool_send_wakeup(struct kpool_shard *shard);
+void kpool_wake_newest(struct kpool_shard *shard);
 void kpool_forget_wakeup(struct kpool_shard *shard);
 void kpool_idle_turn_stale(struct kpool_shard *shard);
 struct kpool_worker *kpool_wake_stale(struct kpool_shard *shard);

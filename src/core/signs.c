@@ -116,7 +116,6 @@ static void kpool_settle_room_signs(struct kpool_shard *shard)
 {
 	struct kpool_signs *signs = &shard->signs;
 	struct kpool *pool = shard->pool;
-	struct task_struct *thread;
 
 	if (signs->needy != !!shard->room.nr_blocked) {
 		signs->needy = !signs->needy;
@@ -126,11 +125,8 @@ static void kpool_settle_room_signs(struct kpool_shard *shard)
 			kpool_call_courier(pool);
 		/* The last waiter went elsewhere, so no task may end here to tell of the room. */
 		if (pool->shared && shard->room.armed && !kpool_refuses_newcomers(shard) &&
-		    shard->idle.count) {
-			thread = kpool_send_wakeup(shard);
-			if (thread)
-				wake_up_process(thread);
-		}
+		    shard->idle.count)
+			kpool_wake_newest(shard);
 	}
 	if (!signs->full || kpool_refuses_newcomers(shard))
 		return;
