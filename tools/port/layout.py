@@ -1,0 +1,227 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Puts changed tokens into the author's text, and keeps lines aligned and short.
+
+Coccinelle's own output has lost the comments, and has white space of its own choosing.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+
+from source import Source, Token
+
+TAB = 8
+NARROW, WIDE = 80, 100
+
+
+@dataclass
+class Edits:
+    texts: dict[Token, str] = field(default_factory=dict)
+    lines_after: dict[Token, str] = field(default_factory=dict)  # the line of that token
+    definitions: dict[Token, str] = field(default_factory=dict)  # before a top-level token
+
+    def replace(self, first: Token, last: Token, text: str) -> None:
+        self.texts.update(dict.fromkeys(first.through(last), ""))
+        self.texts[first] = text
+
+    def define_before(self, name: Token, text: str) -> None:
+        while name.step(-1).is_name or name.step(-1).text == "*":
+            name = name.step(-1)
+        self.definitions[name] = self.definitions.get(name, "") + text + "\n"
+
+    def take_changes(self, old: Sequence[Token], new: Sequence[Token]) -> None:
+        for ours, theirs in zip(_statements(old), _statements(new), strict=True):
+            before, after = [token.text for token in ours], [token.text for token in theirs]
+            if before != after:
+                self._take(ours, before, after)
+
+    def _take(self, tokens: Sequence[Token], before: list[str], after: list[str]) -> None:
+        texts = before.copy()
+        for verb, start, end, first, last in SequenceMatcher(None, before, after,
+                                                             autojunk=False).get_opcodes():
+            added = _spell(after[first:last])
+            if verb in ("replace", "delete"):
+                texts[start:end] = [added] + [""] * (end - start - 1)
+            elif verb == "insert" and start and (start == len(texts)
+                                                 or after[first] in (")", ".", "->", ",")):
+                texts[start - 1] += added
+            elif verb == "insert":
+                texts[start] = added + " " * added.endswith(",") + texts[start]
+        self.texts.update((token, text) for token, text in zip(tokens, texts) if text != token.text)
+
+
+def _statements(code: Sequence[Token]) -> Iterator[list[Token]]:
+    """rewrite.cocci neither adds nor removes one of these ends."""
+    tokens: list[Token] = []
+    for token in code:
+        if tokens and (tokens[-1].text in (";", "{", "}") or tokens[-1].region != token.region
+                       or (tokens[-1].macro is None) != (token.macro is None)):
+            yield tokens
+            tokens = []
+        tokens.append(token)
+    yield tokens
+
+
+def _spell(words: Sequence[str]) -> str:
+    return "".join(" " * (before in (",", "if") or word[0].isalnum() and before[-1:].isalnum())
+                   + word for before, word in zip(["", *words], words))
+
+
+def _width(line: str) -> int:
+    return len(line.rstrip("\r").expandtabs(TAB))
+
+
+def _pad(start: int, column: int, tabs: bool) -> str:
+    count = column // TAB - start // TAB if tabs else 0
+    return "\t" * count + " " * (column % TAB if count > 0 else column - start)
+
+
+class Page:
+    """One file, written out token by token."""
+
+    def __init__(self, source: Source, edits: Edits) -> None:
+        self.source, self.edits = source, edits
+        self.old = source.text.split("\n")
+        self.newline = "\r\n" if self.old[0].endswith("\r") else "\n"
+        long_lines = sum(_width(line) > NARROW for line in self.old)
+        self.limit = NARROW if long_lines * 50 <= len(self.old) else WIDE
+        self.tabs = any(line.startswith("\t") for line in self.old) or not any(
+            line.startswith("  ") for line in self.old)
+        self.breaks: set[Token] = set()  # which now start a line
+        self.lines: list[str] = []
+        self.places: dict[Token, tuple[int, int]] = {}  # the new line and column
+
+    def text(self) -> str:
+        self._write()
+        while more := {token for token in self._new_breaks() if token not in self.breaks}:
+            self.breaks |= more
+            self._write()
+        return "\n".join(self.lines)
+
+    def _column(self, token: Token) -> int:
+        return _width(self.old[token.line - 1][:token.column])
+
+    def _emit(self, text: str) -> None:
+        first, *rest = text.split("\n")
+        self.lines[-1] += first
+        self.lines += rest
+
+    def _line_break(self, token: Token) -> str:
+        return " \\" * bool(token.macro) + self.newline
+
+    def _indent(self) -> str:
+        return self.lines[-1][:len(self.lines[-1]) - len(self.lines[-1].lstrip(" \t"))]
+
+    def _write(self) -> None:
+        self.lines, self.places = [""], {}
+        text, texts = self.source.text, self.edits.texts
+        done, added, swallowing = 0, "", False
+        for token in self.source.tokens:
+            gap, new = text[done:token.start], texts.get(token, token.text)
+            previous = self.source.tokens[token.index - 1]
+            if added and "\n" in gap:
+                head, _, gap = gap.partition("\n")
+                self._emit(self._realigned(head + "\n", done))
+                self._emit(added + self.newline)
+                added = ""
+            elif not new and (swallowing or gap.isspace()):
+                gap = ""
+            else:
+                gap = self._gap(token, gap, done, previous)
+            if token in self.edits.definitions:
+                # Above the comment that belongs to the function.
+                at = gap.rfind(self.newline * 2) + 2 * len(self.newline) if self.newline * 2 in gap \
+                    else len(gap)
+                gap = gap[:at] + self.edits.definitions[token].replace("\n", self.newline) + gap[at:]
+            self._emit(gap)
+            self.places[token] = len(self.lines) - 1, _width(self.lines[-1])
+            if token in self.edits.lines_after:
+                added = self._indent() + self.edits.lines_after[token]
+            swallowing = "\n" in new or swallowing and not new
+            self._emit(self._block(token, new) if "\n" in new else new)
+            done = token.end
+        self._emit(text[done:])
+
+    def _block(self, token: Token, text: str) -> str:
+        start = token
+        while start.step(-1).text not in ("", ";", "{", "}", ":", ")", "else"):
+            start = start.step(-1)
+        line = self.lines[self.places[start][0]]
+        indent = line[:len(line) - len(line.lstrip(" \t"))]
+        *lines, last = text.replace("\t", "\t" if self.tabs else "    ").split("\n")
+        # The name's arguments, on as many lines as they need.
+        lines.append("")
+        for word in re.findall(r'(?:"(?:\\.|[^"\\])*"|[^,"])+,? ?', last):
+            if len(lines[-1]) > 3 and _width(indent + lines[-1] + word) + 1 > self.limit:
+                lines[-1:] = [lines[-1].rstrip(), "   "]
+            lines[-1] += word
+        return (self._line_break(token) + indent).join(lines)
+
+    def _gap(self, token: Token, gap: str, start: int, previous: Token) -> str:
+        if token in self.breaks:
+            assert token.outer
+            return self._line_break(token) + _pad(0, self._inside(token.outer), self.tabs)
+        if previous.text == ")" and self.edits.texts.get(token, "").startswith("\n"):
+            return ""
+        gap = self._realigned(gap, start, token)
+        head, newline, indent = gap.rpartition("\n")
+        bracket = token.outer
+        while newline and not indent.strip() and bracket and bracket.text == "(":
+            if self._column(token) == self._column(bracket) + 1:
+                if self._inside(bracket) != self._column(token):
+                    return head + newline + _pad(0, self._inside(bracket), "\t" in indent)
+                break
+            bracket = bracket.outer
+        return gap
+
+    def _inside(self, bracket: Token) -> int:
+        return self.places[bracket][1] + 1
+
+    def _realigned(self, gap: str, start: int, token: Token | None = None) -> str:
+        """Keep a name, a comment or a backslash in its column, if it was lined up."""
+        match = re.match(r"[ \t]+(?=[^ \t\r\n]|\Z)", gap)
+        if not match:
+            return gap
+        line_start = self.source.text.rfind("\n", 0, start) + 1
+        was, now = _width(self.source.text[line_start:start]), _width(self.lines[-1])
+        if was == now:
+            return gap
+        column = _width(self.source.text[line_start:start] + match.group())
+        blank = match.group() if match.group() != " " else self._neighbours_gap(token, column)
+        if not blank:
+            return gap
+        return (_pad(now, column, "\t" in blank) if now < column else " ") + gap[match.end():]
+
+    def _neighbours_gap(self, token: Token | None, column: int) -> str:
+        """One space may line a field's name up with those above and below."""
+        if token and token.step(-2).text == "struct" and token.outer and token.outer.text == "{":
+            for line in self.old[max(token.line - 3, 0):token.line + 2]:
+                for match in re.finditer(r"(?<=\w)(\t\s*| \s+)(?=[\w*])", line):
+                    if _width(line[:match.end()]) == column:
+                        return match.group()
+        return ""
+
+    def _new_breaks(self) -> Iterator[Token]:
+        by_line: dict[int, list[Token]] = {}
+        for token, (line, _) in self.places.items():
+            if self.edits.texts.get(token) != "":
+                by_line.setdefault(line, []).append(token)
+        for line, tokens in by_line.items():
+            width, was = _width(self.lines[line]), _width(self.old[tokens[0].line - 1])
+            limit = self.limit if was <= self.limit else WIDE
+            if width > limit and width > was and not any(
+                    "\n" in self.edits.texts.get(token, "") for token in tokens):
+                yield from self._best_break(tokens, width, limit)[:1]
+
+    def _best_break(self, tokens: Sequence[Token], width: int, limit: int) -> list[Token]:
+        """After a comma: of the outermost call, and as late as can be."""
+        choices = []
+        for token in tokens[1:]:
+            comma, bracket, column = token.step(-1), token.outer, self.places[token][1]
+            if comma.text == "," and token.start == comma.end + 1 and bracket \
+                    and bracket.text == "(" and self.edits.texts.get(bracket, "(") == "(":
+                longer = max(column - 1, self._inside(bracket) + width - column)
+                if longer <= limit or width > WIDE and longer < width:
+                    choices.append((max(longer, limit), bracket.index, -column, token))
+        return [choice[-1] for choice in sorted(choices, key=lambda choice: choice[:-1])]
