@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Loading and unloading. Each pool holds the module, so none exists at exit. */
+/* Loading and unloading. Each pool holds the module, but for the shared ones. */
 #include <linux/completion.h>
 #include <linux/module.h>
 
 #include "core/helpers.h"
 #include "lib/debugobj.h"
 #include "observe/files.h"
+#include "system.h"
 #include "threads/cpus.h"
 #include "threads/freezer.h"
 #include "threads/placement.h"
@@ -69,8 +70,14 @@ static int __init kpool_module_init(void)
 	if (err)
 		goto exit_placement;
 	kpool_debugfs_module_init();
+	err = kpool_system_module_init();
+	if (err)
+		goto exit_files;
 	return 0;
 
+exit_files:
+	kpool_debugfs_module_exit();
+	kpool_sysfs_module_exit();
 exit_placement:
 	kpool_placement_module_exit();
 stop_helpers:
@@ -81,6 +88,7 @@ stop_helpers:
 
 static void __exit kpool_module_exit(void)
 {
+	kpool_system_module_exit();
 	kpool_debugfs_module_exit();
 	kpool_sysfs_module_exit();
 	kpool_placement_module_exit();

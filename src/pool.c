@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Creating and destroying a pool. */
+/* Putting a pool's parts together, and taking them apart. */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
-#include <linux/device.h>
-#include <linux/module.h>
 #include <linux/slab.h>
 
 #include "api/limits.h"
@@ -16,6 +14,7 @@
 #include "lib/layout.h"
 #include "observe/files.h"
 #include "observe/monitor.h"
+#include "pool.h"
 #include "threads/callback.h"
 #include "threads/cpus.h"
 #include "threads/freezer.h"
@@ -97,8 +96,6 @@ static void kpool_init(struct kpool *pool, const char *name, const struct kpool_
 	ratelimit_state_init(&pool->complaints, 5 * HZ, 100);
 	kpool_courier_init(pool);
 	kpool_dep_init(pool);
-	/* A pool that its owner forgets must not lose the code that its threads run. */
-	__module_get(THIS_MODULE);
 }
 
 /* Also for a pool that is only partly built. */
@@ -111,7 +108,6 @@ static void kpool_free(struct kpool *pool)
 	kpool_for_each_shard(shard, pool)
 		kpool_shard_strip(shard);
 	kpool_put_memory(pool);
-	module_put(THIS_MODULE);
 }
 
 static int kpool_add_parts(struct kpool *pool, const struct kpool_plan *plan,
@@ -132,7 +128,7 @@ static int kpool_add_parts(struct kpool *pool, const struct kpool_plan *plan,
 	return pool->flushes ? 0 : -ENOMEM;
 }
 
-static struct kpool *kpool_alloc(const char *name, const struct kpool_config *config)
+static struct kpool *kpool_assemble(const char *name, const struct kpool_config *config)
 {
 	struct kpool_plan plan = {};
 	struct kpool *pool = NULL;
@@ -176,7 +172,7 @@ static int kpool_start_workers(struct kpool *pool)
 	return err;
 }
 
-struct kpool *kpool_create(const char *name, const struct kpool_config *config)
+struct kpool *kpool_build(const char *name, const struct kpool_config *config, bool may_rename)
 {
 	struct kpool_config full = config ? *config : (struct kpool_config){};
 	struct kpool_limits limits = kpool_limits_of(&full);
@@ -189,10 +185,10 @@ struct kpool *kpool_create(const char *name, const struct kpool_config *config)
 	if (err)
 		return ERR_PTR(err);
 
-	pool = kpool_alloc(name, &full);
+	pool = kpool_assemble(name, &full);
 	if (!pool)
 		return ERR_PTR(-ENOMEM);
-	err = kpool_register(pool);
+	err = kpool_register(pool, may_rename);
 	if (err == -EEXIST)
 		pr_err("%s: bad name: another pool has it\n", name);
 	if (err) {
@@ -206,24 +202,15 @@ struct kpool *kpool_create(const char *name, const struct kpool_config *config)
 	kpool_debugfs_add(pool);
 	err = kpool_sysfs_add(pool) ?: kpool_start_workers(pool);
 	if (err) {
-		kpool_destroy(pool);
+		kpool_dismantle(pool);
 		return ERR_PTR(err);
 	}
 	kpool_check_growth(pool, &limits);
 	return pool;
 }
-EXPORT_SYMBOL_GPL(kpool_create);
 
-void kpool_destroy(struct kpool *pool)
+void kpool_dismantle(struct kpool *pool)
 {
-	might_sleep();
-	if (IS_ERR_OR_NULL(pool))
-		return;
-	if (WARN(kpool_check_wait(pool), "kpool: %s: cannot be destroyed by its own task\n",
-		 pool->name))
-		return;
-	kpool_check_reclaim_if_busy(pool);
-
 	/* The files stay until the end, to show why a destroy takes long. */
 	kpool_shutdown(pool);
 	/* A call that goes from shard to shard holds one of them throughout. */
@@ -249,22 +236,3 @@ void kpool_destroy(struct kpool *pool)
 	kpool_unregister(pool);
 	kpool_free(pool);
 }
-EXPORT_SYMBOL_GPL(kpool_destroy);
-
-static void devm_kpool_destroy(void *pool)
-{
-	kpool_destroy(pool);
-}
-
-struct kpool *devm_kpool_create(struct device *dev, const char *name,
-				const struct kpool_config *config)
-{
-	struct kpool *pool = kpool_create(name, config);
-	int err;
-
-	if (IS_ERR(pool))
-		return pool;
-	err = devm_add_action_or_reset(dev, devm_kpool_destroy, pool);
-	return err ? ERR_PTR(err) : pool;
-}
-EXPORT_SYMBOL_GPL(devm_kpool_create);

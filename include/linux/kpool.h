@@ -42,6 +42,13 @@ struct kpool_task;
 #define KPOOL_MAX_POLL_US	1000
 #define KPOOL_MAX_DELAY		(366LL * 24 * 60 * 60 * NSEC_PER_SEC)	/* and period */
 #define KPOOL_MIN_PERIOD	(10 * NSEC_PER_USEC)
+#define KPOOL_MAX_DISABLES	1000	/* of one task, nested */
+
+/* A maximum for a pool that grows on demand, and what a shared pool has. */
+#define KPOOL_DEFAULT_THREADS	256
+
+/* For the kpool_queue calls that take a CPU: the caller's own. */
+#define KPOOL_ANY_CPU		NR_CPUS
 
 /* Values of queue_capacity: no queue at all, and a queue with no bound. */
 #define KPOOL_HANDOFF		(UINT_MAX - 1)
@@ -53,8 +60,9 @@ struct kpool_task;
 /* Wraps a NUMA node for &kpool_config.node, where 0 has to mean "any". */
 #define KPOOL_NODE(nid)		((nid) + 1)
 
-/* Bits in the result of kpool_cancel() and kpool_cancel_sync(). */
+/* Bits in the results of kpool_cancel(), kpool_cancel_sync() and kpool_task_busy(). */
 #define KPOOL_REMOVED		BIT(0)
+#define KPOOL_PENDING		BIT(0)
 #define KPOOL_RUNNING		BIT(1)
 
 /* A result of kpool_reschedule(). */
@@ -64,10 +72,13 @@ struct kpool_task;
  * enum kpool_growth - what a pool at its core size does when no thread is free
  * @KPOOL_GROW_EAGER: add threads up to the maximum, then queue
  * @KPOOL_GROW_QUEUE_FIRST: fill the queue, then add threads
+ * @KPOOL_GROW_ON_DEMAND: add threads up to one for each CPU, then queue. More come
+ *	while tasks wait and the workers sleep or make no progress, or the queue is full.
  */
 enum kpool_growth {
 	KPOOL_GROW_EAGER,
 	KPOOL_GROW_QUEUE_FIRST,
+	KPOOL_GROW_ON_DEMAND,
 };
 
 /**
@@ -274,6 +285,9 @@ struct kpool_config {
 	.core_threads = (threads), .max_threads = (threads), .queue_capacity = (capacity)
 #define KPOOL_PRESET_CACHED(max) \
 	.max_threads = (max), .queue_capacity = KPOOL_HANDOFF
+#define KPOOL_PRESET_ON_DEMAND(max, capacity) \
+	.max_threads = (max) ?: KPOOL_DEFAULT_THREADS, .queue_capacity = (capacity), \
+	.growth = KPOOL_GROW_ON_DEMAND
 #define KPOOL_PRESET_SINGLE(capacity) \
 	KPOOL_PRESET_FIXED(1, capacity), .ordered = true
 #define KPOOL_PRESET_SCHEDULED(threads, drop) \
@@ -439,8 +453,8 @@ struct kpool_group {
 
 /**
  * kpool_create() - create a pool and start its core threads
- * @name: unique; up to %KPOOL_MAX_NAME letters, digits and "_-.:", not starting
- *	with "-" or "."
+ * @name: unique; up to %KPOOL_MAX_NAME letters, digits and "_-.:@,+!#", starting
+ *	with a letter, a digit, "_" or ":"
  * @config: copied
  *
  * Context: Process context. Sleeps and allocates with GFP_KERNEL.
@@ -448,6 +462,22 @@ struct kpool_group {
  * -EEXIST, -ENOMEM, or the error that kept a first worker from starting.
  */
 struct kpool *__must_check kpool_create(const char *name, const struct kpool_config *config);
+
+/**
+ * kpool_alloc() - create a pool whose name is formatted, and may repeat
+ * @config: copied
+ * @fmt: a printf format for the name
+ * @...: its arguments
+ *
+ * The name is made fit for kpool_create(): it is cut short, "/" becomes "!", any
+ * other character that cannot stand there "_", and if it is taken it gets "#2",
+ * "#3" and so on. kpool_name() has the result.
+ *
+ * Context: Process context. Sleeps and allocates with GFP_KERNEL.
+ * Return: the pool, or NULL after a log line with the cause.
+ */
+__printf(2, 3)
+struct kpool *__must_check kpool_alloc(const struct kpool_config *config, const char *fmt, ...);
 
 /**
  * devm_kpool_create() - create a pool that is destroyed when a device unbinds
@@ -473,7 +503,7 @@ struct kpool *__must_check devm_kpool_create(struct device *dev, const char *nam
  * later. It no longer touches its task or group.
  *
  * Submits get -ESHUTDOWN meanwhile, which ends a task that resubmits itself. To
- * let chains of tasks finish, call kpool_drain() first.
+ * let chains of tasks finish, call kpool_drain_and_destroy().
  *
  * Context: Process context. Sleeps.
  */
@@ -553,6 +583,15 @@ const char *kpool_name(const struct kpool *pool);
  * Return: &kpool_config.data.
  */
 void *kpool_data(const struct kpool *pool);
+
+/*
+ * Shared pools, for occasional work. They are unbounded, grow on demand and have
+ * no thread while nobody uses them. A shutdown or a change of limits is refused.
+ */
+extern struct kpool *kpool_system;		/* pinned */
+extern struct kpool *kpool_system_highpri;	/* pinned, at nice -20 */
+extern struct kpool *kpool_system_freezable;	/* pinned and freezable */
+extern struct kpool *kpool_system_unbound;
 
 /* Tuning and statistics */
 
@@ -694,6 +733,39 @@ static inline void __kpool_task_init(struct kpool_task *task, kpool_fn_t fn, con
 		__kpool_task_init(task, func, "(kpool_task)" #func, &__key);	\
 	} while (0)
 
+#ifdef CONFIG_LOCKDEP
+#define __KPOOL_TASK_MAP(name, func) \
+	.lockdep_map = STATIC_LOCKDEP_MAP_INIT("(kpool_task)" #func, &(name)),
+#else
+#define __KPOOL_TASK_MAP(name, func)
+#endif
+
+/* For tasks and timers in static memory. @name is the object, such as "state.task". */
+#define KPOOL_TASK_INIT(name, func)	{ .fn = (func), __KPOOL_TASK_MAP(name, func) }
+#define KPOOL_TIMER_INIT(name, func)	{ .task = KPOOL_TASK_INIT(name, func) }
+#define DEFINE_KPOOL_TASK(name, func)	struct kpool_task name = KPOOL_TASK_INIT(name, func)
+#define DEFINE_KPOOL_TIMER(name, func)	struct kpool_timer name = KPOOL_TIMER_INIT(name, func)
+
+int __must_check __devm_kpool_autocancel(struct device *dev, struct kpool_task *task);
+
+/**
+ * devm_kpool_task_autocancel() - kpool_task_init(), and cancel when a device unbinds
+ * @dev: the owning device
+ * @task: the &struct kpool_task, which must last until then
+ * @func: the function to run
+ *
+ * The cancel is kpool_task_cancel_sync().
+ *
+ * Context: Process context. Allocates with GFP_KERNEL.
+ * Return: 0, or -ENOMEM.
+ */
+#define devm_kpool_task_autocancel(dev, task, func) ({	\
+	struct kpool_task *__task = (task);		\
+							\
+	kpool_task_init(__task, func);			\
+	__devm_kpool_autocancel(dev, __task);		\
+})
+
 #define __KPOOL_PENDING	1U	/* in task->claim */
 
 /**
@@ -711,6 +783,15 @@ static inline bool kpool_task_pending(const struct kpool_task *task)
 	/* Acquire: after false, the pool's last access to the task is over. */
 	return smp_load_acquire(&task->claim) & __KPOOL_PENDING;
 }
+
+/**
+ * kpool_task_busy() - ask whether a task is waiting or running
+ * @task: the task, or a timer's; the caller keeps it alive across the call
+ *
+ * Context: Any context.
+ * Return: %KPOOL_PENDING and %KPOOL_RUNNING, as of one instant in its last pool.
+ */
+unsigned int kpool_task_busy(struct kpool_task *task);
 
 /**
  * kpool_task_set_priority() - set the priority of a task's later submits
@@ -738,7 +819,7 @@ int __must_check kpool_task_set_priority(struct kpool_task *task, unsigned int p
  * * -EAGAIN - the pool is full
  * * -EALREADY - the task is already waiting in this pool
  * * -EBUSY - the task is waiting in another pool
- * * -ECANCELED - kpool_cancel_sync() is at work on the task
+ * * -ECANCELED - the task is disabled, or kpool_cancel_sync() is at work on it
  * * -ESHUTDOWN - the pool is shut down
  * * -EINVAL - the task has no function
  */
@@ -789,7 +870,7 @@ int __must_check kpool_submit_wait_state(struct kpool *pool, struct kpool_task *
  * Waiters are admitted oldest first. When the time is up the rejection policy
  * applies, and this is the only call in which caller-runs runs the task. The
  * pool's own tasks and callbacks do not wait. A waiter that is holding up system
- * sleep is admitted by force.
+ * sleep is admitted by force. While the pool is frozen, caller-runs acts as abort.
  *
  * Context: Process context. May sleep, and no signal ends the wait.
  * Return: as kpool_submit(), with -ETIMEDOUT for -EAGAIN after a wait.
@@ -869,6 +950,53 @@ static inline bool kpool_task_cancel_sync(struct kpool_task *task)
 }
 
 /**
+ * kpool_task_disable() - cancel a task, and refuse its submits until it is enabled
+ * @task: the task, or a timer's; the caller keeps it alive across the call
+ *
+ * Disables nest, up to %KPOOL_MAX_DISABLES deep; one more warns and does nothing.
+ * kpool_task_init() ends them all.
+ *
+ * Context: Any context. May call the room callback.
+ * Return: as kpool_task_cancel().
+ */
+bool kpool_task_disable(struct kpool_task *task);
+
+/**
+ * kpool_task_disable_sync() - kpool_task_disable(), and wait for a run in progress to end
+ * @task: the task, or a timer's; the caller keeps it alive across the call
+ *
+ * Context: Process context. Sleeps. May call the room callback.
+ * Return: as kpool_task_cancel().
+ */
+static inline bool kpool_task_disable_sync(struct kpool_task *task)
+{
+	bool removed = kpool_task_disable(task);
+
+	return kpool_task_cancel_sync(task) || removed;
+}
+
+/**
+ * kpool_task_enable() - undo one kpool_task_disable()
+ * @task: the task, or a timer's; warns if it is not disabled
+ *
+ * Context: Any context.
+ * Return: true if the task can be submitted again.
+ */
+bool kpool_task_enable(struct kpool_task *task);
+
+/**
+ * kpool_task_flush() - wait for a task that is due or running, as flush_work() does
+ * @task: the task, or a timer's; the caller keeps it alive across the call
+ *
+ * A timer that is not due is left alone. Where kpool_flush_task() would give
+ * -EDEADLK, this warns.
+ *
+ * Context: Process context. Sleeps.
+ * Return: true if there was something to wait for.
+ */
+bool kpool_task_flush(struct kpool_task *task);
+
+/**
  * kpool_flush_task() - wait for the outcome of a task's submits so far
  * @pool: as for kpool_cancel()
  * @task: the task; the caller keeps it alive across the call
@@ -888,9 +1016,9 @@ int __must_check kpool_flush_task(struct kpool *pool, struct kpool_task *task);
  * Later submits, and timers that are not due, are not awaited.
  *
  * Context: Process context. Sleeps.
- * Return: 0, or -EDEADLK from the pool's own task or callback.
+ * Return: 0, or -EDEADLK and a log line from the pool's own task or callback.
  */
-int __must_check kpool_flush(struct kpool *pool);
+int kpool_flush(struct kpool *pool);
 
 /**
  * kpool_drain() - wait until a pool has nothing to do
@@ -902,9 +1030,26 @@ int __must_check kpool_flush(struct kpool *pool);
  * Context: Process context. Sleeps.
  * Return: as kpool_flush().
  */
-int __must_check kpool_drain(struct kpool *pool);
+int kpool_drain(struct kpool *pool);
+
+/**
+ * kpool_drain_and_destroy() - let chains of tasks finish, then kpool_destroy()
+ * @pool: as for kpool_destroy()
+ *
+ * Context: Process context. Sleeps.
+ */
+void kpool_drain_and_destroy(struct kpool *pool);
 
 /* Calls for a running task */
+
+/**
+ * kpool_current_task() - get the task that the calling worker is running
+ *
+ * Context: Any context.
+ * Return: the task, which may have freed itself; NULL in an interrupt and on any
+ * thread that is no worker. A caller-run does not change it.
+ */
+struct kpool_task *kpool_current_task(void);
 
 /**
  * kpool_should_stop() - ask whether the running task should end early
@@ -960,6 +1105,34 @@ static inline void __kpool_timer_init(struct kpool_timer *timer, kpool_fn_t fn, 
 										\
 		__kpool_timer_init(timer, func, "(kpool_timer)" #func, &__key);	\
 	} while (0)
+
+/**
+ * devm_kpool_timer_autocancel() - devm_kpool_task_autocancel() for a timer
+ * @dev: the owning device
+ * @timer: the &struct kpool_timer, which must last until the device unbinds
+ * @func: the function to run
+ *
+ * Context: Process context. Allocates with GFP_KERNEL.
+ * Return: 0, or -ENOMEM.
+ */
+#define devm_kpool_timer_autocancel(dev, timer, func) ({	\
+	struct kpool_timer *__timer = (timer);			\
+								\
+	kpool_timer_init(__timer, func);			\
+	__devm_kpool_autocancel(dev, &__timer->task);		\
+})
+
+/**
+ * to_kpool_timer() - get the timer that a task belongs to
+ * @task: what the timer's function receives
+ *
+ * Context: Any context.
+ * Return: the timer.
+ */
+static inline struct kpool_timer *to_kpool_timer(struct kpool_task *task)
+{
+	return container_of(task, struct kpool_timer, task);
+}
 
 /**
  * kpool_schedule() - run a task once, after a delay
@@ -1034,6 +1207,15 @@ int __must_check kpool_schedule_with_fixed_delay(struct kpool *pool, struct kpoo
 						 ktime_t delay, ktime_t pause);
 
 /**
+ * kpool_timer_flush() - make a waiting timer due now, and then kpool_task_flush()
+ * @timer: the timer; the caller keeps it alive across the call
+ *
+ * Context: Process context. Sleeps.
+ * Return: as kpool_task_flush().
+ */
+bool kpool_timer_flush(struct kpool_timer *timer);
+
+/**
  * kpool_timer_remaining() - get the time until a timer is due
  * @pool: not needed, since a timer knows where it waits; may be NULL
  * @timer: the timer; the caller keeps it alive across the call
@@ -1054,6 +1236,97 @@ static inline unsigned long kpool_timer_missed(const struct kpool_timer *timer)
 {
 	return READ_ONCE(timer->missed);
 }
+
+/* Submits that cannot fail */
+
+/**
+ * kpool_queue_on() - kpool_queue() as if from a given CPU
+ * @cpu: as for kpool_submit_on(), or %KPOOL_ANY_CPU. A bad one is logged, and
+ *	acts as that.
+ * @pool: the pool
+ * @task: the task
+ *
+ * Context: Any context.
+ * Return: as kpool_queue().
+ */
+bool kpool_queue_on(int cpu, struct kpool *pool, struct kpool_task *task);
+
+/**
+ * kpool_queue() - submit a task by force, for a caller with no error path
+ * @pool: the pool; warns if it is shut down
+ * @task: the task. If it is running, it runs once more afterwards.
+ *
+ * Context: Any context.
+ * Return: true if this call added a run; false if the task is waiting already,
+ * in whichever pool, or is disabled or being cancelled.
+ */
+static inline bool kpool_queue(struct kpool *pool, struct kpool_task *task)
+{
+	return kpool_queue_on(KPOOL_ANY_CPU, pool, task);
+}
+
+/**
+ * kpool_queue_node() - kpool_queue() as if from a CPU of a NUMA node
+ * @node: the node. With %NUMA_NO_NODE, or one with no CPU online, any CPU.
+ * @pool: the pool
+ * @task: the task
+ *
+ * Context: Any context.
+ * Return: as kpool_queue().
+ */
+bool kpool_queue_node(int node, struct kpool *pool, struct kpool_task *task);
+
+/**
+ * kpool_queue_timer_on() - kpool_queue_timer() as if from a given CPU
+ * @cpu: as for kpool_queue_on()
+ * @pool: the pool
+ * @timer: the timer
+ * @delay: as for kpool_queue_timer()
+ *
+ * Context: Any context.
+ * Return: as kpool_queue().
+ */
+bool kpool_queue_timer_on(int cpu, struct kpool *pool, struct kpool_timer *timer, ktime_t delay);
+
+/**
+ * kpool_queue_timer() - kpool_queue() after a delay
+ * @pool: the pool
+ * @timer: the timer
+ * @delay: as for kpool_schedule(), but of any length; see kpool_from_jiffies()
+ *
+ * Context: Any context.
+ * Return: as kpool_queue().
+ */
+#define kpool_queue_timer(pool, timer, delay) \
+	kpool_queue_timer_on(KPOOL_ANY_CPU, pool, timer, delay)
+
+/**
+ * kpool_mod_timer_on() - kpool_mod_timer() as if from a given CPU
+ * @cpu: as for kpool_queue_on()
+ * @pool: the pool
+ * @timer: the timer
+ * @delay: as for kpool_queue_timer()
+ *
+ * Context: Any context. May call the room callback.
+ * Return: as kpool_mod_timer().
+ */
+bool kpool_mod_timer_on(int cpu, struct kpool *pool, struct kpool_timer *timer, ktime_t delay);
+
+/**
+ * kpool_mod_timer() - kpool_queue_timer(), which also moves a timer that is waiting
+ * @pool: the pool, to which the timer moves if it waits in another
+ * @timer: the timer
+ * @delay: from now, as for kpool_queue_timer()
+ *
+ * The earlier submit counts as cancelled, so the timer loses its turn, its group
+ * and its period; kpool_reschedule() keeps them.
+ *
+ * Context: Any context. May call the room callback.
+ * Return: true if the timer was waiting. If it is disabled or being cancelled,
+ * false with nothing done.
+ */
+#define kpool_mod_timer(pool, timer, delay) \
+	kpool_mod_timer_on(KPOOL_ANY_CPU, pool, timer, delay)
 
 /* Groups */
 
@@ -1193,6 +1466,18 @@ unsigned long kpool_group_cancel_sync(struct kpool_group *group, kpool_give_back
 
 /* Units */
 
+/**
+ * kpool_from_jiffies() - convert a delay in jiffies, of any length
+ * @delay: one that is negative as a long, such as a deadline that has passed, is 0
+ *
+ * Context: Any context.
+ * Return: the delay as kpool's calls take it.
+ */
+static inline ktime_t kpool_from_jiffies(unsigned long delay)
+{
+	return clamp_t(s64, (long)delay, 0, KTIME_MAX / TICK_NSEC) * TICK_NSEC;
+}
+
 /* Jiffies are int, as HZ is, or unsigned long. NSEC_PER_MSEC and its like are long. */
 #define __kpool_ktime(time) ({									\
 	static_assert(__same_type((time) + 0, long) || __same_type((time) + 0, s64) ||		\
@@ -1218,6 +1503,10 @@ unsigned long kpool_group_cancel_sync(struct kpool_group *group, kpool_give_back
 	kpool_schedule_at_fixed_rate(pool, timer, __kpool_ktime(delay), __kpool_ktime(period))
 #define kpool_schedule_with_fixed_delay(pool, timer, delay, pause) \
 	kpool_schedule_with_fixed_delay(pool, timer, __kpool_ktime(delay), __kpool_ktime(pause))
+#define kpool_queue_timer_on(cpu, pool, timer, delay) \
+	kpool_queue_timer_on(cpu, pool, timer, __kpool_ktime(delay))
+#define kpool_mod_timer_on(cpu, pool, timer, delay) \
+	kpool_mod_timer_on(cpu, pool, timer, __kpool_ktime(delay))
 #define kpool_group_schedule(group, timer, delay) \
 	kpool_group_schedule(group, timer, __kpool_ktime(delay))
 

@@ -16,6 +16,14 @@ static struct kpool_run *kpool_current_run(struct kpool *pool)
 	return thread && thread->worker.state == KPOOL_WORKER_BUSY ? &thread->worker.run : NULL;
 }
 
+struct kpool_task *kpool_current_task(void)
+{
+	struct kpool_thread *thread = kpool_current_thread();
+
+	return thread && thread->worker.state == KPOOL_WORKER_BUSY ? thread->worker.run.task : NULL;
+}
+EXPORT_SYMBOL_GPL(kpool_current_task);
+
 bool kpool_should_stop(struct kpool *pool)
 {
 	struct kpool_run *run;

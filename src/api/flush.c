@@ -5,6 +5,7 @@
 #include "../core/commit.h"
 #include "../core/expiry.h"
 #include "../core/wait.h"
+#include "flush.h"
 #include "misuse.h"
 
 /* Marks every shard before it waits for any, so that no later submit is awaited. */
@@ -49,14 +50,9 @@ static bool kpool_is_idle(struct kpool *pool)
 	return kpool_count_due(pool, &idle) == count && idle;
 }
 
-static int __kpool_flush(struct kpool *pool, bool until_idle)
+void kpool_wait_for_all(struct kpool *pool, bool until_idle)
 {
 	struct kpool_watch one, *watches = &one;
-	int err = kpool_check_wait(pool);
-
-	if (err)
-		return err;
-	kpool_check_reclaim(pool);
 
 	kpool_hold(kpool_first_shard(pool));
 	do {
@@ -68,6 +64,16 @@ static int __kpool_flush(struct kpool *pool, bool until_idle)
 			mempool_free(watches, pool->flushes);
 	} while (until_idle && !kpool_is_idle(pool));
 	kpool_let_go(kpool_first_shard(pool));
+}
+
+static int __kpool_flush(struct kpool *pool, bool until_idle)
+{
+	if (kpool_check_wait(pool)) {
+		kpool_bad(pool, "flush: the pool's own task or callback would wait for itself");
+		return -EDEADLK;
+	}
+	kpool_check_reclaim(pool);
+	kpool_wait_for_all(pool, until_idle);
 	return 0;
 }
 

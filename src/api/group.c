@@ -95,23 +95,24 @@ static int kpool_group_drain(struct kpool_shard *first, struct kpool_group *grou
 
 int (kpool_group_wait_state)(struct kpool_group *group, long timeout, unsigned int state)
 {
-	struct kpool_shard *first = kpool_first_shard(group->pool);
-	int err = kpool_check_state(group->pool, &state);
+	struct kpool *pool = group->pool;
+	struct kpool_shard *first = kpool_first_shard(pool);
+	int err = kpool_check_state(pool, &state);
 
 	might_sleep();
 	if (err)
 		return err;
 	if (timeout > 0) {
-		kpool_check_reclaim(group->pool);
+		kpool_check_reclaim(pool);
 		kpool_dep_wait_group(group);
 	}
-	if (state & TASK_FREEZABLE)
-		refcount_inc(&first->pool->refs);
+	refcount_inc(&pool->refs);
+	kpool_note_own_wait(pool, 1);
 	kpool_lock(first);
 	err = kpool_group_drain(first, group, state, timeout);
 	kpool_commit(first);
-	if (state & TASK_FREEZABLE)
-		kpool_put_memory(first->pool);
+	kpool_note_own_wait(pool, -1);
+	kpool_put_memory(pool);
 	return err;
 }
 EXPORT_SYMBOL_GPL(kpool_group_wait_state);

@@ -122,7 +122,8 @@ static int kpool_end_edit(struct kpool *pool, const unsigned int *values, bool s
 	int err = 0;
 
 	kpool_fill_default_limits(&limits);
-	fault = kpool_limits_fault(&limits, pool->config.ordered);
+	fault = pool->is_system ? "limits: are fixed in a shared pool" :
+				  kpool_limits_fault(&limits, pool->config.ordered);
 	if (fault) {
 		raw_spin_unlock_irq(&pool->lock);
 		err = kpool_bad(pool, fault);

@@ -3,6 +3,7 @@
 
 #include "../core/caller.h"
 #include "../core/commit.h"
+#include "../core/demand.h"
 #include "../threads/deadlock.h"
 #include "../threads/worker.h"
 #include "misuse.h"
@@ -96,6 +97,24 @@ bool kpool_is_only_worker(struct kpool_shard *shard)
 		thread->shard == shard);
 	raw_spin_unlock_irqrestore(&pool->lock, flags);
 	return only;
+}
+
+/* Around a wait for some of a pool's tasks, which may need another thread if we are a worker. */
+void kpool_note_own_wait(struct kpool *pool, int change)
+{
+	struct kpool_thread *thread = kpool_own_thread(pool);
+
+	if (!thread)
+		return;
+	kpool_lock(thread->shard);
+	kpool_count_waiter(thread->shard, change);
+	kpool_commit(thread->shard);
+}
+
+/* Before a call that only a pool's owner may make. */
+int kpool_check_owned(struct kpool *pool)
+{
+	return pool->is_system ? kpool_bad(pool, "pool: is shared by all modules") : 0;
 }
 
 /* Before a wait for the whole pool. Returns 0 or -EDEADLK. */

@@ -10,6 +10,7 @@ enum kpool_warning {
 	KPOOL_WARNED_RECLAIM,
 	KPOOL_WARNED_CHAIN,
 	KPOOL_WARNED_GROWTH,
+	KPOOL_WARNED_LOST,
 };
 
 /* Without a lock. */
@@ -20,6 +21,8 @@ void kpool_check_reclaim(struct kpool *pool);
 void kpool_check_reclaim_if_busy(struct kpool *pool);
 void kpool_check_chain(struct kpool *pool);
 int kpool_check_wait(struct kpool *pool);
+int kpool_check_owned(struct kpool *pool);
+void kpool_note_own_wait(struct kpool *pool, int change);
 
 /* With or without a shard's. */
 bool kpool_is_inside(struct kpool *pool);

@@ -7,27 +7,14 @@
 #include "../core/timer.h"
 #include "../threads/callback.h"
 #include "misuse.h"
-
-static int kpool_check_timer(struct kpool *pool, struct kpool_timer *timer, ktime_t delay)
-{
-	if (!timer->task.fn)
-		return kpool_bad_task(pool);
-	return delay > KPOOL_MAX_DELAY ? kpool_bad(pool, "delay: must be at most 366 days") : 0;
-}
-
-/* When a timer is to run. */
-struct kpool_when {
-	ktime_t delay, period;
-	bool fixed_rate;
-	bool may_move;		/* if it is waiting already */
-};
+#include "submit.h"
 
 /* Returns -ESTALE if the bid has to be routed again. */
 static int kpool_timer_offer(struct kpool_shard *shard, struct kpool_bid *bid,
 			     const struct kpool_when *when)
 	__must_hold(&shard->lock)
 {
-	struct kpool_timer *timer = kpool_timer_of(bid->task);
+	struct kpool_timer *timer = to_kpool_timer(bid->task);
 	int err = kpool_judge(shard, bid, KPOOL_BY_FORCE);
 
 	if (err == -EALREADY && when->may_move) {
@@ -46,24 +33,32 @@ static int kpool_timer_offer(struct kpool_shard *shard, struct kpool_bid *bid,
 	return 0;
 }
 
+int kpool_arm(struct kpool_bid *bid, const struct kpool_when *when)
+{
+	struct kpool_shard *shard = bid->home;
+	struct kpool *pool = shard->pool;
+	int ret;
+
+	if (!bid->task->fn)
+		return kpool_bad_task(pool);
+	kpool_lock(shard);
+	do {
+		bid->origin = 0;
+		shard = kpool_route(shard, bid->home, bid);
+		ret = kpool_timer_offer(shard, bid, when);
+	} while (ret == -ESTALE);
+	kpool_commit(shard);
+	return kpool_submit_result(pool, ret);
+}
+
 static int __kpool_schedule(struct kpool_shard *home, struct kpool_timer *timer,
 			    struct kpool_group *group, struct kpool_when when)
 {
 	struct kpool_bid bid = { .task = &timer->task, .group = group, .home = home };
-	struct kpool_shard *shard = home;
-	struct kpool *pool = home->pool;
-	int ret = kpool_check_timer(pool, timer, when.delay);
 
-	if (ret)
-		return ret;
-	kpool_lock(shard);
-	do {
-		bid.origin = 0;
-		shard = kpool_route(shard, home, &bid);
-		ret = kpool_timer_offer(shard, &bid, &when);
-	} while (ret == -ESTALE);
-	kpool_commit(shard);
-	return kpool_submit_result(pool, ret);
+	if (when.delay > KPOOL_MAX_DELAY)
+		return kpool_bad(home->pool, "delay: must be at most 366 days");
+	return kpool_arm(&bid, &when);
 }
 
 int (kpool_schedule)(struct kpool *pool, struct kpool_timer *timer, ktime_t delay)

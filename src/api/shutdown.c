@@ -52,6 +52,8 @@ static void kpool_drop_timers(struct kpool_shard *shard)
 void kpool_shutdown(struct kpool *pool)
 {
 	might_sleep();
+	if (kpool_check_owned(pool))
+		return;
 	kpool_close(pool, KPOOL_STATE_SHUTDOWN);
 	kpool_for_each_shard(shard, pool)
 		kpool_drop_timers(shard);
@@ -100,6 +102,8 @@ long kpool_shutdown_now(struct kpool *pool, kpool_give_back_t give_back, void *a
 	might_sleep();
 	if (!give_back)
 		return kpool_bad(pool, "give_back: is NULL");
+	if (kpool_check_owned(pool))
+		return -EINVAL;
 	kpool_close(pool, KPOOL_STATE_STOP);
 	count = kpool_hand_back(pool, give_back, arg, false);
 	count += kpool_hand_back(pool, give_back, arg, true);

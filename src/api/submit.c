@@ -14,6 +14,7 @@
 #include "../threads/registry.h"
 #include "misuse.h"
 #include "reject.h"
+#include "submit.h"
 
 /* Bounds the time that a batch keeps interrupts off. */
 #define KPOOL_SUBMITS_PER_LOCK	64
@@ -163,9 +164,14 @@ int kpool_group_submit(struct kpool_group *group, struct kpool_task *task)
 }
 EXPORT_SYMBOL_GPL(kpool_group_submit);
 
+int kpool_force(struct kpool_shard *home, struct kpool_task *task)
+{
+	return kpool_submit_to(home, task, NULL, KPOOL_BY_FORCE, NULL);
+}
+
 int kpool_submit_force(struct kpool *pool, struct kpool_task *task)
 {
-	return kpool_submit_to(kpool_local_shard(pool), task, NULL, KPOOL_BY_FORCE, NULL);
+	return kpool_force(kpool_local_shard(pool), task);
 }
 EXPORT_SYMBOL_GPL(kpool_submit_force);
 

@@ -36,6 +36,7 @@ struct kpool_shard *kpool_shard_alloc(struct kpool *pool, unsigned int index, in
 	INIT_LIST_HEAD(&shard->idle.fresh);
 	INIT_LIST_HEAD(&shard->idle.stale);
 	INIT_LIST_HEAD(&shard->crew.exited);
+	INIT_LIST_HEAD(&shard->demand.roster);
 	INIT_LIST_HEAD(&shard->life.awaiting);
 	INIT_LIST_HEAD(&shard->life.owner);
 	shard->times.wait_from = -(u64)TICK_NSEC;

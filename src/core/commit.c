@@ -6,6 +6,7 @@
 #include "../lib/compat.h"
 #include "commit.h"
 #include "crew.h"
+#include "demand.h"
 #include "dispatch.h"
 #include "idle.h"
 #include "life.h"
@@ -48,6 +49,7 @@ void __kpool_settle(struct kpool_shard *shard)
 	kpool_settle_drained(shard);
 	behind |= kpool_trim(shard);
 	kpool_settle_slots(shard);
+	kpool_watch_demand(shard);
 	kpool_settle_renewal(shard);
 	behind |= kpool_end_flushes(shard);
 	behind |= kpool_settle_life(shard);
@@ -171,16 +173,31 @@ static void kpool_settle_timer_fn(struct timer_list *timer)
 	kpool_commit(shard);
 }
 
+static enum hrtimer_restart kpool_demand_fn(struct hrtimer *hrtimer)
+{
+	struct kpool_shard *shard = container_of(hrtimer, struct kpool_shard, demand.timer);
+
+	kpool_lock(shard);
+	kpool_add_slots(shard, kpool_gauge_demand(shard));
+	kpool_commit(shard);
+
+	/* Settling has started it again if need be. */
+	return HRTIMER_NORESTART;
+}
+
 void kpool_later_init(struct kpool_shard *shard)
 {
 	kpool_hrtimer_setup(&shard->later.nudge, kpool_nudge_fn, CLOCK_MONOTONIC,
 			    HRTIMER_MODE_ABS_HARD);
+	kpool_hrtimer_setup(&shard->demand.timer, kpool_demand_fn, CLOCK_MONOTONIC,
+			    HRTIMER_MODE_REL_HARD);
 	timer_setup(&shard->later.timer, kpool_settle_timer_fn, 0);
 }
 
-/* Without the lock. A deserted pool sets neither timer again. */
+/* Without the lock. A deserted pool sets none of these again. */
 void kpool_later_stop(struct kpool_shard *shard)
 {
 	hrtimer_cancel(&shard->later.nudge);
+	hrtimer_cancel(&shard->demand.timer);
 	timer_delete_sync(&shard->later.timer);
 }

@@ -36,13 +36,11 @@ static bool kpool_may_spare(const struct kpool_shard *shard, enum kpool_source s
 static bool kpool_spare_helper(struct kpool_shard *shard, enum kpool_source source,
 			       const struct kpool_shard *host)
 {
-	/* The host asks again if this is stale. */
-	bool orphaned = kpool_is_pinned(host->pool) || !data_race(host->limits.max_threads);
 	bool sent;
 
 	kpool_lock(shard);
 	if (source == KPOOL_NEW_THREAD) {
-		sent = kpool_lend_slot(shard, orphaned);
+		sent = kpool_lend_slot(shard, host);
 	} else {
 		/* A promise does not tie a worker down while a guest has its place. */
 		sent = shard->idle.count && (kpool_has_free_thread(&shard->limits, &shard->load) ||

@@ -5,6 +5,7 @@
  * give up, so nothing in it ever waits for the spawner.
  */
 #include "crew.h"
+#include "demand.h"
 #include "helpers.h"
 #include "renewal.h"
 #include "signs.h"
@@ -48,18 +49,22 @@ unsigned int kpool_add_core(struct kpool_shard *shard, unsigned int count)
 	return count;
 }
 
-/*
- * Adds a thread for another shard's backlog, if the limits allow and none is coming
- * already. If that one can add none, it is @orphaned, and its tasks count as ours.
- */
-bool kpool_lend_slot(struct kpool_shard *shard, bool orphaned)
+static bool kpool_may_grow_for(const struct kpool_shard *shard, const struct kpool_shard *host)
 {
-	bool first = orphaned && !shard->load.threads && shard->limits.max_threads;
+	/* A pinned shard gives back what it has borrowed, whatever the growth order. */
+	return kpool_is_pinned(shard->pool) || kpool_may_grow(&shard->limits, &shard->load) ||
+	       kpool_may_lend_on_demand(shard, host) ||
+	       /* Its tasks count as ours if it can add no thread. It asks again if this is stale. */
+	       (!shard->load.threads && !data_race(host->limits.max_threads));
+}
 
+/* Adds a thread for the backlog of @host, if the limits allow and none is coming already. */
+bool kpool_lend_slot(struct kpool_shard *shard, const struct kpool_shard *host)
+{
 	lockdep_assert_held(&shard->lock);
 	if (shard->load.threads != shard->crew.workers || shard->load.paused ||
-	    !(first || kpool_may_grow(&shard->limits, &shard->load)) ||
-	    kpool_is_drained(shard->pool))
+	    shard->load.threads >= shard->limits.max_threads || kpool_is_drained(shard->pool) ||
+	    !kpool_may_grow_for(shard, host))
 		return false;
 	shard->crew.on_loan = true;
 	kpool_add_slots(shard, 1);
@@ -194,6 +199,7 @@ void kpool_worker_ready(struct kpool_shard *shard, struct kpool_worker *worker)
 {
 	lockdep_assert_held(&shard->lock);
 	kpool_set_worker_state(worker, KPOOL_WORKER_AWAKE);
+	kpool_enrol(shard, worker);
 	shard->crew.workers++;
 	shard->crew.created++;
 	shard->crew.backoff = 0;
@@ -208,6 +214,7 @@ void kpool_worker_dismissed(struct kpool_shard *shard, struct kpool_worker *work
 	kpool_set_worker_state(worker, KPOOL_WORKER_DISMISSED);
 	worker->since = jiffies;
 	kpool_count_threads(shard, -1);
+	kpool_strike_off(shard, worker);
 	shard->crew.workers--;
 	shard->crew.retired++;
 	kpool_count_stale(shard, worker, -1);

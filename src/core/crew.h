@@ -7,7 +7,7 @@
 
 void kpool_add_slots(struct kpool_shard *shard, unsigned int count);
 unsigned int kpool_add_core(struct kpool_shard *shard, unsigned int count);
-bool kpool_lend_slot(struct kpool_shard *shard, bool orphaned);
+bool kpool_lend_slot(struct kpool_shard *shard, const struct kpool_shard *host);
 void kpool_settle_slots(struct kpool_shard *shard);
 bool kpool_spawn_begin(struct kpool_shard *shard);
 bool kpool_spawn_end(struct kpool_shard *shard, struct kpool_worker *worker, int err);

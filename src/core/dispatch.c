@@ -81,13 +81,19 @@ static bool kpool_is_astray(struct kpool_shard *shard, const struct kpool_bid *b
 	       !kpool_find_run(shard, bid->task);
 }
 
+/* Does the task wait in some shard, or is another call moving it to one? */
+static bool kpool_is_taken(const struct kpool_bid *bid, u32 claim)
+{
+	return claim & (__KPOOL_PENDING | KPOOL_CLAIM_MOVING) & ~bid->mark;
+}
+
 /* Applies the admission table. Returns a verdict of rules 2 to 5, or an errno. */
 int kpool_judge(struct kpool_shard *shard, const struct kpool_bid *bid, enum kpool_right right)
 {
 	u32 claim = READ_ONCE(bid->task->claim);
 	struct kpool_request request = {
 		.waiting_here = kpool_claim_is_for(claim, shard->id),
-		.waiting_elsewhere = claim & __KPOOL_PENDING,
+		.waiting_elsewhere = kpool_is_taken(bid, claim),
 		.shut_down = !kpool_is_open(shard),
 		.forced = right == KPOOL_BY_FORCE,
 		.behind_waiters = right == KPOOL_NEWCOMER && shard->room.nr_blocked,
@@ -132,7 +138,7 @@ int kpool_accept(struct kpool_shard *shard, struct kpool_bid *bid)
 		    (!kpool_was_searched(bid, claim) ||
 		     !try_cmpxchg(kpool_arrivals(shard->pool, bid->task), &arrivals, arrivals + 1)))
 			return -ESTALE;
-		if (claim & __KPOOL_PENDING)
+		if (kpool_is_taken(bid, claim))
 			return -EBUSY;
 		err = kpool_accept_idle(shard, bid->task, bid->group, claim);
 	} while (err == -ESTALE);

@@ -26,6 +26,7 @@ struct kpool_bid {
 	struct kpool_group *group;
 	enum kpool_right right;
 	struct kpool_shard *home;	/* that of the CPU which it was made on or for */
+	u32 mark;			/* KPOOL_CLAIM_MOVING if that is our own doing */
 	u32 origin;			/* the claim's id before the search; 0 if there was none */
 	u32 arrivals;			/* the count for the task's address before the search */
 	struct kpool_shard *found;	/* where it found the task running */

@@ -17,7 +17,7 @@ static struct kpool_shard *kpool_find_host(struct kpool_shard *home, bool only_s
 			continue;
 		host = pool->shards[index];
 		/* Racy: a guest who finds nothing to do goes home again. */
-		if (only_stranded && data_race(host->crew.workers != host->load.away))
+		if (only_stranded && !data_race(kpool_is_stranded(host)))
 			continue;
 		home->signs.last_host = index;
 		return host;
@@ -27,7 +27,7 @@ static struct kpool_shard *kpool_find_host(struct kpool_shard *home, bool only_s
 
 /*
  * Returns the shard that a free worker is to help, or NULL. One that has work at
- * home goes only where there is no worker at all, which reclaim may depend on.
+ * home goes only to one that is stranded, which reclaim may depend on.
  */
 struct kpool_shard *kpool_leave_home(struct kpool_shard *home, struct kpool_worker *worker)
 {

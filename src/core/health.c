@@ -3,6 +3,7 @@
  * The monitor ticks for a pool only while somebody waits there or it is
  * unhealthy, so an idle pool wakes nothing.
  */
+#include "demand.h"
 #include "health.h"
 #include "helpers.h"
 #include "member.h"
@@ -64,6 +65,9 @@ void kpool_note_waiting(struct kpool_shard *shard)
 			kpool_unsettle(shard);
 		level = min(level, shard->signs.ask_at);
 	}
+	kpool_watch_demand(shard);
+	if (!shard->demand.watching && kpool_grows_on_demand(shard) && !shard->load.queued)
+		level = min(level, 1UL);
 	shard->vitals.level = level;
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "../lib/claim.h"
+#include "demand.h"
 #include "invariants.h"
 #include "move.h"
 #include "run.h"
@@ -142,6 +143,8 @@ static void kpool_check_liveness(struct kpool_shard *shard)
 		WARN_ON_ONCE(!shard->later.nudge_at);
 	else
 		WARN_ON_ONCE(shard->signs.backlogged);
+	if (shard->load.queued && kpool_has_demand(shard))
+		WARN_ON_ONCE(!shard->demand.watching);
 	if (kpool_nr_waiting(shard))
 		WARN_ON_ONCE(!shard->vitals.watching);
 }

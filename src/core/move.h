@@ -53,11 +53,6 @@ static inline bool kpool_is_due(const struct kpool_task *task)
 	return task->stamp;
 }
 
-static inline struct kpool_timer *kpool_timer_of(struct kpool_task *task)
-{
-	return container_of(task, struct kpool_timer, task);
-}
-
 static inline struct kpool_timer *kpool_timer_at(struct timerqueue_node *node)
 {
 	return node ? container_of(node, struct kpool_timer, node) : NULL;
@@ -132,12 +127,12 @@ static __always_inline void kpool_move(struct kpool_shard *shard, struct kpool_t
 	kpool_check_move(task, from, to);
 
 	if (to == KPOOL_ARMED) {
-		timerqueue_init(&kpool_timer_of(task)->node);
-		if (timerqueue_add(&shard->tasks.timers, &kpool_timer_of(task)->node))
-			kpool_set_hrtimer(shard, kpool_timer_of(task)->node.expires);
+		timerqueue_init(&to_kpool_timer(task)->node);
+		if (timerqueue_add(&shard->tasks.timers, &to_kpool_timer(task)->node))
+			kpool_set_hrtimer(shard, to_kpool_timer(task)->node.expires);
 	} else if (from == KPOOL_ARMED) {
 		/* If there are others, the hrtimer may now be early, which is harmless. */
-		if (!timerqueue_del(&shard->tasks.timers, &kpool_timer_of(task)->node))
+		if (!timerqueue_del(&shard->tasks.timers, &to_kpool_timer(task)->node))
 			hrtimer_try_to_cancel(&shard->tasks.hrtimer);
 	} else if (from == KPOOL_NOWHERE) {
 		kpool_link(node, kpool_list_for(shard, task, to));

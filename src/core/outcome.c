@@ -10,7 +10,7 @@ void kpool_resume_follower(struct kpool_shard *shard, struct kpool_run *run)
 	lockdep_assert_held(&shard->lock);
 	kpool_follow(shard, run, false);
 	if (!kpool_is_due(task))
-		kpool_timer_resume(shard, kpool_timer_of(task));
+		kpool_timer_resume(shard, to_kpool_timer(task));
 	else if (other)
 		kpool_follow(shard, other, true);
 	else

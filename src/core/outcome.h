@@ -43,9 +43,9 @@ static __always_inline void kpool_begin(struct kpool_shard *shard, struct kpool_
 	/* No member is periodic. */
 	if (!plain && run->group)
 		kpool_group_begin(run->group, task, kpool_gives_up(run));
-	else if (!plain && task->flags & KPOOL_TASK_TIMER && kpool_timer_of(task)->period &&
+	else if (!plain && task->flags & KPOOL_TASK_TIMER && to_kpool_timer(task)->period &&
 		 run->outcome == KPOOL_COMPLETED)
-		kpool_timer_hold(shard, kpool_timer_of(task), run);
+		kpool_timer_hold(shard, to_kpool_timer(task), run);
 	else
 		kpool_release(task);
 }

@@ -98,6 +98,7 @@ struct kpool {
 	struct kpool_shard **shards;	/* I: ends with NULL */
 	unsigned int nr_shards;		/* I */
 	bool shared;			/* I: there are several, and they share the limits */
+	bool is_system;			/* I: every module may use it, and none owns it */
 	struct kpool_config config;	/* I */
 	char name[KPOOL_MAX_NAME + 1];	/* I */
 

@@ -43,10 +43,10 @@ static struct kpool_shard *kpool_next_hop(struct kpool_shard *shard, struct kpoo
 	if (!id)
 		return wanted;
 	if (id == shard->id) {
-		if (shard == wanted || READ_ONCE(task->claim) != kpool_idle_claim(id) ||
-		    kpool_find_run(shard, task))
+		if (shard == wanted || kpool_find_run(shard, task) ||
+		    READ_ONCE(task->claim) != (kpool_idle_claim(id) | bid->mark))
 			return shard;
-		return kpool_rehome(task, id, wanted->id) ? wanted : NULL;
+		return kpool_rehome(task, id, wanted->id, bid->mark) ? wanted : NULL;
 	}
 
 	sibling = kpool_shard_with_id(shard->pool, id);

@@ -43,7 +43,7 @@ static inline void kpool_stamp(struct kpool_shard *shard, struct kpool_task *tas
 /* When a due task began to wait. */
 static inline u64 kpool_due_since(struct kpool_task *task)
 {
-	return task->flags & KPOOL_TASK_TIMER ? kpool_timer_of(task)->node.expires : task->stamp;
+	return task->flags & KPOOL_TASK_TIMER ? to_kpool_timer(task)->node.expires : task->stamp;
 }
 
 static inline bool kpool_is_typical_wait(struct kpool_shard *shard, u64 ns)

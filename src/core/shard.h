@@ -68,6 +68,7 @@ struct kpool_worker {
 	enum kpool_worker_state state;	/* L+ */
 	unsigned int generation;	/* L: of its private data */
 	struct list_head node;		/* L: on an idle stack, or on crew.exited */
+	struct list_head roster_node;	/* its own shard's L: on demand.roster while it counts */
 	unsigned long since;		/* L: jiffies when it last idled or prepared */
 };
 
@@ -151,6 +152,17 @@ struct kpool_crew {
 	struct list_head exited;
 	struct kthread_work spawn;	/* S */
 	struct kthread_delayed_work join;	/* S */
+};
+
+/* Whether the workers are using their CPUs; demand.c. All L. */
+struct kpool_demand {
+	struct list_head roster;	/* the workers, those last seen runnable first */
+	unsigned int waiters;		/* of those, the ones that wait for this pool's tasks */
+	unsigned int still;		/* looks since @progress changed */
+	u64 progress;
+	bool unmet;			/* L+: the last look wanted more than the shard's share */
+	bool watching;			/* @timer is armed */
+	struct hrtimer timer;		/* S: for the next look */
 };
 
 /* Rebuilding the workers' private data; renewal.c. All L. */
@@ -259,6 +271,7 @@ struct kpool_shard {
 	struct kpool_signs signs;
 	struct kpool_sleepers sleepers;
 	struct kpool_crew crew;
+	struct kpool_demand demand;
 	struct kpool_renewal renewal;
 	struct kpool_later later;
 	struct kpool_vitals vitals;
@@ -332,6 +345,18 @@ static inline bool kpool_is_crowded(const struct kpool_shard *shard)
 {
 	return shard->runs.guests && !shard->pool->shared &&
 	       kpool_nr_active(shard) >= shard->limits.max_threads;
+}
+
+/*
+ * The only help that a pinned shard takes, and that a worker leaves its own tasks
+ * for: it has no worker at home, or one that is away keeps it from adding another.
+ */
+static inline bool kpool_is_stranded(const struct kpool_shard *shard)
+{
+	return shard->crew.workers == shard->load.away ||
+	       (shard->load.away && !shard->pool->shared &&
+		shard->load.busy >= shard->limits.max_threads &&
+		kpool_nr_active(shard) < shard->limits.max_threads);
 }
 
 static inline bool kpool_is_running_tasks(const struct kpool_shard *shard)

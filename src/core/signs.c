@@ -49,13 +49,12 @@ bool kpool_take_refusal(struct kpool_shard *shard)
 	return refused;
 }
 
-/* A pinned shard takes only the help that reclaim needs: when it has no worker at all. */
 bool kpool_may_need_help(const struct kpool_shard *shard)
 {
 	const struct kpool *pool = shard->pool;
 
-	return pool->shared || (pool->nr_shards > 1 && pool->config.reclaim_safe &&
-				shard->crew.workers == shard->load.away);
+	return pool->shared ||
+	       (pool->nr_shards > 1 && pool->config.reclaim_safe && kpool_is_stranded(shard));
 }
 
 /* Is there a task that a guest could start? */

@@ -21,7 +21,7 @@ void kpool_timer_start(struct kpool_shard *shard, struct kpool_timer *timer, kti
 {
 	lockdep_assert_held(&shard->lock);
 	if (delay > 0) {
-		kpool_timer_arm(shard, timer, ktime_add(ktime_get(), delay));
+		kpool_timer_arm(shard, timer, ktime_add_safe(ktime_get(), delay));
 	} else {
 		timer->node.expires = ktime_get();
 		kpool_dispatch_forced(shard, &timer->task, KPOOL_TASK_TIMER);

@@ -112,7 +112,7 @@ static inline bool kpool_is_full(const struct kpool_limits *limits, const struct
 	return kpool_admit(limits, load, (struct kpool_request){}) == KPOOL_FULL;
 }
 
-/* May a thread be added for tasks that wait, here or in another shard? */
+/* May a thread be added for tasks that wait, here or in another shard? Demand can add more. */
 static inline bool kpool_may_grow(const struct kpool_limits *limits, const struct kpool_load *load)
 {
 	return load->threads < limits->max_threads &&

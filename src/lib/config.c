@@ -8,7 +8,9 @@
 
 #include "config.h"
 
-#define KPOOL_NAME_CHARS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.:"
+#define KPOOL_NAME_MARKS "-.@,+!#"	/* these cannot come first */
+#define KPOOL_NAME_CHARS \
+	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_:" KPOOL_NAME_MARKS
 
 void kpool_fill_defaults(struct kpool_config *config)
 {
@@ -61,7 +63,7 @@ const char *kpool_limits_fault(const struct kpool_limits *limits, bool ordered)
 	if (!kpool_ms_is_valid(limits->stall_timeout_ms) &&
 	    limits->stall_timeout_ms != KPOOL_STALL_OFF)
 		return "stall_timeout_ms: must be at most 14 days, or KPOOL_STALL_OFF";
-	if ((unsigned int)limits->growth > KPOOL_GROW_QUEUE_FIRST)
+	if ((unsigned int)limits->growth > KPOOL_GROW_ON_DEMAND)
 		return "growth: is not a KPOOL_GROW_* value";
 	return NULL;
 }
@@ -106,13 +108,29 @@ static const char *kpool_worker_fault(const struct kpool_config *config)
 	return NULL;
 }
 
-/* These need no quoting in a path, a thread's name, a log line or a metric's label. */
+/* These need no escaping in a path, a thread's name, a log line or a metric's label. */
 static bool kpool_name_is_valid(const char *name)
 {
 	size_t length = name ? strnlen(name, KPOOL_MAX_NAME + 1) : 0;
 
-	return length && length <= KPOOL_MAX_NAME && name[0] != '.' && name[0] != '-' &&
+	return length && length <= KPOOL_MAX_NAME && !strchr(KPOOL_NAME_MARKS, name[0]) &&
 	       strspn(name, KPOOL_NAME_CHARS) == length;
+}
+
+/* Makes any text that fits a valid name. */
+void kpool_mend_name(char name[KPOOL_MAX_NAME + 1])
+{
+	char *at;
+
+	for (at = name; *at; at++) {
+		/* As the driver core spells it. */
+		if (*at == '/')
+			*at = '!';
+		if (!strchr(KPOOL_NAME_CHARS, *at) || (at == name && strchr(KPOOL_NAME_MARKS, *at)))
+			*at = '_';
+	}
+	if (at == name)
+		strscpy(name, "_", KPOOL_MAX_NAME + 1);
 }
 
 /* @config has its defaults filled in. */
@@ -122,8 +140,8 @@ int kpool_check_config(const char *name, const struct kpool_config *config)
 	const char *fault;
 
 	if (!kpool_name_is_valid(name)) {
-		pr_err("bad name: must be 1 to %d letters, digits and \"_-.:\", not starting with \"-\" or \".\"\n",
-		       KPOOL_MAX_NAME);
+		pr_err("bad name: must be 1 to %d letters, digits and \"_:%s\", not starting with one of \"%s\"\n",
+		       KPOOL_MAX_NAME, KPOOL_NAME_MARKS, KPOOL_NAME_MARKS);
 		return -EINVAL;
 	}
 

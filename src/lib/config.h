@@ -19,6 +19,7 @@ enum kpool_limit {
 
 static_assert(sizeof_field(struct kpool_limits, seen.values) == KPOOL_NR_LIMITS * sizeof(int));
 
+void kpool_mend_name(char name[KPOOL_MAX_NAME + 1]);
 int kpool_check_config(const char *name, const struct kpool_config *config);
 const char *kpool_limits_fault(const struct kpool_limits *limits, bool ordered);
 void kpool_fill_defaults(struct kpool_config *config);

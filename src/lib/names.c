@@ -7,6 +7,7 @@
 const char *const kpool_growth_names[] = {
 	[KPOOL_GROW_EAGER]		= "eager",
 	[KPOOL_GROW_QUEUE_FIRST]	= "queue-first",
+	[KPOOL_GROW_ON_DEMAND]		= "on-demand",
 };
 
 const char *const kpool_reject_names[] = {

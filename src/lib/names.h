@@ -8,7 +8,7 @@
 #define KPOOL_FN_NAME_LEN	128
 #define KPOOL_CAPACITY_LEN	12
 
-extern const char *const kpool_growth_names[KPOOL_GROW_QUEUE_FIRST + 1];
+extern const char *const kpool_growth_names[KPOOL_GROW_ON_DEMAND + 1];
 extern const char *const kpool_reject_names[KPOOL_REJECT_DISCARD_OLDEST + 1];
 extern const char *const kpool_sharding_names[KPOOL_SHARD_PINNED + 1];
 extern const char *const kpool_state_names[KPOOL_STATE_TERMINATED + 1];

@@ -116,8 +116,9 @@ KPOOL_LIMIT(keep_alive_ms, KPOOL_LIMIT_KEEP_ALIVE_MS, .least = 1, .most = KPOOL_
 
 KPOOL_SHOW(growth, "%s", kpool_growth_names[kpool_limits_at(kobj).growth])
 KPOOL_LIMIT(growth, KPOOL_LIMIT_GROWTH,
-	    .words = { { "eager", KPOOL_GROW_EAGER }, { "queue-first", KPOOL_GROW_QUEUE_FIRST } },
-	    .rule = "eager or queue-first");
+	    .words = { { "eager", KPOOL_GROW_EAGER }, { "queue-first", KPOOL_GROW_QUEUE_FIRST },
+		       { "on-demand", KPOOL_GROW_ON_DEMAND } },
+	    .rule = "eager, queue-first or on-demand");
 
 static ssize_t queue_capacity_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
 {

@@ -4,12 +4,14 @@
  * created and destroyed during resume. One freezable thread stands in for them
  * all: it closes the freezable pools, and freezes once their tasks have ended.
  */
+#include <linux/async.h>
 #include <linux/completion.h>
 #include <linux/freezer.h>
 #include <linux/suspend.h>
 
 #include "../core/caller.h"
 #include "../core/commit.h"
+#include "../core/helpers.h"
 #include "../core/ids.h"
 #include "../core/life.h"
 #include "../core/room.h"
@@ -18,6 +20,10 @@
 
 /* The freezer gives up after 20 seconds by default. */
 #define KPOOL_ROUSE_PERIOD	(HZ / 10)
+/* A freezer that is not done by then may be waiting for a work item that waits for room. */
+#define KPOOL_FREEZER_OVERDUE	HZ
+/* It passes over all threads every 8 ms. */
+#define KPOOL_FREEZER_PASS	(HZ / 2)
 
 /*
  * The freezer itself freezes or interrupts a process that sleeps in these states.
@@ -28,6 +34,8 @@
 static struct task_struct *kpool_freezer;
 static bool kpool_sleep_announced;	/* from before processes freeze until after they thaw */
 static bool kpool_freezing;		/* written by the freezer's thread alone */
+static unsigned long kpool_overdue_at;	/* jiffies; the same */
+static bool kpool_overdue;		/* the probe's last finding, cleared as freezing begins */
 
 /* For each shard once kpool_freezing has changed, and for one that was just registered. */
 void kpool_follow_freezer(struct kpool_shard *shard)
@@ -84,8 +92,10 @@ bool kpool_holds_up_freezer(struct kpool_shard *shard, unsigned int state)
 		return false;
 	if (freezing(current))
 		return !(state & TASK_FREEZABLE);
-	/* Not work items: most are not freezable, and forcing those would break the bound. */
-	if (current->flags & PF_SUSPEND_TASK)
+	if (current->flags & PF_SUSPEND_TASK || current_is_async())
+		return true;
+	/* We cannot ask if its workqueue is freezable, and to force all would break the bound. */
+	if (current->flags & PF_WQ_WORKER && READ_ONCE(kpool_overdue))
 		return true;
 
 	kpool_pin(shard);
@@ -124,9 +134,37 @@ static bool kpool_any_busy(void)
 	return busy;
 }
 
+/* Until it is done, the freezer wakes every thread that is freezable and not frozen. */
+static bool kpool_freezer_is_at_work(void)
+{
+	bool woken;
+
+	current->flags &= ~PF_NOFREEZE;
+	woken = freezing(current) && schedule_timeout_idle(KPOOL_FREEZER_PASS);
+	current->flags |= PF_NOFREEZE;
+	return woken;
+}
+
+static struct delayed_work kpool_probe;
+
+static void kpool_probe_fn(struct work_struct *work)
+{
+	WRITE_ONCE(kpool_overdue, false);
+	/* We may have slept into the next attempt, which has a probe of its own to come. */
+	if (!kpool_freezer_is_at_work() || time_before(jiffies, READ_ONCE(kpool_overdue_at)))
+		return;
+	WRITE_ONCE(kpool_overdue, true);
+	kpool_rouse_waiters(0);
+	/* The probe itself keeps the freezer at work, so leave it time to finish. */
+	queue_delayed_work(kpool_wq, &kpool_probe, KPOOL_FREEZER_OVERDUE);
+}
+
 static void kpool_freeze(void)
 {
+	WRITE_ONCE(kpool_overdue_at, jiffies + KPOOL_FREEZER_OVERDUE);
+	WRITE_ONCE(kpool_overdue, false);
 	kpool_set_freezing(true);
+	mod_delayed_work(kpool_wq, &kpool_probe, KPOOL_FREEZER_OVERDUE);
 	kpool_rouse_waiters(0);
 	/* The freezer polls too, and tells nobody when it gives up. */
 	while (freezing(current) && kpool_any_busy())
@@ -138,6 +176,7 @@ static void kpool_freeze(void)
 	synchronize_rcu();
 	try_to_freeze();
 	kpool_set_freezing(false);
+	cancel_delayed_work(&kpool_probe);
 }
 
 static int kpool_pm_notify(struct notifier_block *block, unsigned long event, void *unused)
@@ -156,6 +195,7 @@ int kpool_freezer_main(void *ready)
 	/* Not set_freezable(), which would freeze us with the pools open. */
 	current->flags &= ~PF_NOFREEZE;
 	kpool_freezer = current;
+	INIT_DELAYED_WORK(&kpool_probe, kpool_probe_fn);
 	register_pm_notifier(&kpool_pm_notifier);
 	complete(ready);
 
@@ -174,5 +214,6 @@ int kpool_freezer_main(void *ready)
 			kpool_freeze();
 	}
 	unregister_pm_notifier(&kpool_pm_notifier);
+	cancel_delayed_work_sync(&kpool_probe);
 	return 0;
 }

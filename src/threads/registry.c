@@ -38,19 +38,32 @@ static void kpool_free_name(struct kpool *pool)
 	spin_unlock(&kpool_names_lock);
 }
 
-/* The pool must be whole. */
-int kpool_register(struct kpool *pool)
+static bool kpool_take_name(struct kpool *pool)
 {
 	bool taken;
-	int err;
 
 	spin_lock(&kpool_names_lock);
 	taken = kpool_lookup(pool->name);
 	if (!taken)
 		hash_add_rcu(kpool_names, &pool->name_node, kpool_name_hash(pool->name));
 	spin_unlock(&kpool_names_lock);
-	if (taken)
-		return -EEXIST;
+	return !taken;
+}
+
+/* The pool must be whole. */
+int kpool_register(struct kpool *pool, bool may_rename)
+{
+	size_t length = strlen(pool->name), kept;
+	unsigned int number;
+	int err;
+
+	for (number = 2; !kpool_take_name(pool); number++) {
+		if (!may_rename)
+			return -EEXIST;
+		kept = min_t(size_t, length, KPOOL_MAX_NAME - snprintf(NULL, 0, "#%u", number));
+		snprintf(pool->name + kept, sizeof(pool->name) - kept, "#%u", number);
+		cond_resched();
+	}
 
 	err = kpool_publish_shards(pool);
 	if (err)

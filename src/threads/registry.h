@@ -5,7 +5,7 @@
 
 #include "../core/shard.h"
 
-int kpool_register(struct kpool *pool);
+int kpool_register(struct kpool *pool, bool may_rename);
 void kpool_unregister(struct kpool *pool);
 void kpool_put_memory(struct kpool *pool);
 struct kpool *kpool_lookup(const char *name);

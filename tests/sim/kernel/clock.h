@@ -41,6 +41,7 @@ static inline unsigned long msecs_to_jiffies(unsigned int ms)
 #define ktime_get_mono_fast_ns()	ktime_get_ns()
 #define local_clock()			ktime_get_ns()
 #define ktime_add(a, b)			((ktime_t)((a) + (b)))
+#define ktime_add_safe(a, b)		((ktime_t)min((u64)(a) + (b), (u64)KTIME_MAX))
 #define ktime_add_ns			ktime_add
 #define ktime_sub(a, b)			((ktime_t)((a) - (b)))
 #define ktime_after(a, b)		((ktime_t)(a) > (ktime_t)(b))

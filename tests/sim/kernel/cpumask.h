@@ -4,7 +4,9 @@
 #define SIM_KERNEL_CPUMASK_H
 
 #define SIM_MAX_CPUS	64
+#define NR_CPUS		SIM_MAX_CPUS
 #define MAX_NUMNODES	2
+#define nr_node_ids	MAX_NUMNODES
 #define NUMA_NO_NODE	(-1)
 
 struct cpumask {
@@ -23,6 +25,8 @@ extern struct cpumask sim_packages[SIM_MAX_CPUS], sim_cores[SIM_MAX_CPUS];
 #define cpu_active_mask			(sim_step("load"), &sim_active)
 #define housekeeping_cpumask(type)	(&sim_housekeeping)
 #define cpu_to_node(cpu)		((int)(cpu) % MAX_NUMNODES)
+#define cpumask_of_node(node)		(&(struct cpumask){ 0x5555555555555555ULL << (node) })
+#define num_online_cpus()		((unsigned int)cpumask_weight(cpu_online_mask))
 #define cpu_possible(cpu)		cpumask_test_cpu(cpu, cpu_possible_mask)
 #define topology_core_cpumask(cpu)	(sim_step("load"), &sim_packages[cpu])
 #define topology_sibling_cpumask(cpu)	(sim_step("load"), &sim_cores[cpu])
@@ -41,6 +45,8 @@ extern struct cpumask sim_packages[SIM_MAX_CPUS], sim_cores[SIM_MAX_CPUS];
 #define cpumask_andnot(to, a, b)	({ !!((to)->bits = (a)->bits & ~(b)->bits); })
 #define cpumask_bits(mask)		((unsigned long *)&(mask)->bits)
 #define cpumask_weight(mask)		__builtin_popcountll((mask)->bits)
+#define cpumask_weight_and(a, b)	__builtin_popcountll((a)->bits & (b)->bits)
+#define cpumask_any_and(a, b)		cpumask_next(-1, &(struct cpumask){ (a)->bits & (b)->bits })
 #define cpumask_size()			sizeof(struct cpumask)
 #define alloc_cpumask_var(mask, gfp)	({ !!(*(mask) = kmalloc(cpumask_size(), gfp)); })
 #define zalloc_cpumask_var(mask, gfp)	({ !!(*(mask) = kzalloc(cpumask_size(), gfp)); })

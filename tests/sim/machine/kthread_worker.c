@@ -99,14 +99,17 @@ static bool dequeue(struct kthread_work *work)
 	return queued;
 }
 
+bool cancel_delayed_work(struct kthread_delayed_work *work)
+{
+	sim_step("remove a work");
+	return sim_event_cancel(&work->delay) || dequeue(&work->work);
+}
+
 bool kthread_mod_delayed_work(struct kthread_worker *worker, struct kthread_delayed_work *work,
 			      unsigned long delay)
 {
-	bool pending;
+	bool pending = cancel_delayed_work(work);
 
-	sim_check(!in_hardirq(), "a hard interrupt waits for a timer");
-	sim_step("move a work");
-	pending = sim_event_cancel(&work->delay) || dequeue(&work->work);
 	enqueue_later(worker, work, delay);
 	return pending;
 }
@@ -174,16 +177,20 @@ bool kthread_cancel_delayed_work_sync(struct kthread_delayed_work *work)
 
 struct workqueue_struct *sim_workqueue(const char *name)
 {
-	struct kthread_worker *worker = sim_alloc(sizeof(*worker));
+	struct kthread_worker *workers = sim_alloc(2 * sizeof(*workers));
 
-	kthread_init_worker(worker);
-	sim_wake_new(sim_thread(kthread_worker_fn, worker, name));
-	return worker;
+	for (int i = 0; i < 2; i++) {
+		kthread_init_worker(&workers[i]);
+		sim_wake_new(sim_thread(kthread_worker_fn, &workers[i], name));
+	}
+	return workers;
 }
 
 void destroy_workqueue(struct workqueue_struct *queue)
 {
-	kthread_flush_worker(queue);
-	kthread_stop(queue->task);
+	for (int i = 0; i < 2; i++) {
+		kthread_flush_worker(&queue[i]);
+		kthread_stop(queue[i].task);
+	}
 	sim_free(queue);
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Stands in for sysfs.c and debugfs.c, and for root, who uses those files from
- * inside kpool_create() until far into kpool_destroy(). Only this file and
- * shards.c include headers of src/.
+ * Stands in for sysfs.c, debugfs.c and the shared pools, and for root, who uses
+ * the files from inside kpool_create() until far into kpool_destroy(). Only this
+ * file and shards.c include headers of src/.
  */
 #include "program.h"
 
@@ -10,6 +10,16 @@
 #include "files.h"
 #include "limits.h"
 #include "snapshot.h"
+#include "system.h"
+
+int kpool_system_module_init(void)
+{
+	return trouble_at_load();
+}
+
+void kpool_system_module_exit(void)
+{
+}
 
 int kpool_sysfs_module_init(void)
 {
