@@ -37,7 +37,9 @@ static void kpool_nudge_in(struct kpool_shard *shard, u64 ns)
 static bool kpool_has_standing_chores(const struct kpool_shard *shard)
 {
 	return !kpool_is_calm(shard) || shard->crew.unspawned || shard->life.creating ||
-	       shard->signs.full || shard->signs.backlogged;
+	       shard->signs.full || shard->signs.backlogged ||
+	       /* The start of any task may leave it stranded. */
+	       (shard->load.away && !shard->pool->shared);
 }
 
 /* In this order, each step can only make work for later ones. */
