@@ -73,8 +73,8 @@ struct kpool_shard *kpool_hold_last(const struct kpool_task *task)
 		shard = xa_load(&kpool_ids, id);
 		if (shard && !kpool_try_hold(shard))
 			shard = NULL;
-		/* The task may have gone on to another pool before that one ended. */
-	} while (!shard && id != kpool_last_id(task));
+		/* The task may have gone on to another pool as that one ended, or be on its way. */
+	} while (!shard && !kpool_stands_in(task, id));
 	rcu_read_unlock();
 	if (!shard)
 		smp_rmb(); /* pairs with the id's withdrawal: its runs are seen whole */
