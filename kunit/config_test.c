@@ -25,7 +25,7 @@ static const struct {
 	{ "stall_timeout_ms", { SMALL, .stall_timeout_ms = TOO_LONG_MS } },
 	{ "report_interval_ms", { SMALL, .report_interval_ms = TOO_LONG_MS } },
 	{ "renewal_delay_ms", { SMALL, .renewal_delay_ms = TOO_LONG_MS } },
-	{ "growth", { SMALL, .growth = KPOOL_GROW_QUEUE_FIRST + 1 } },
+	{ "growth", { SMALL, .growth = KPOOL_GROW_ON_DEMAND + 1 } },
 	{ "reject", { SMALL, .reject = KPOOL_REJECT_DISCARD_OLDEST + 1 } },
 	{ "reject", { SMALL, .reject = -1 } },
 	{ "reject", { SMALL, .ordered = true, .reject = KPOOL_REJECT_CALLER_RUNS } },
@@ -73,7 +73,7 @@ static void bad_name_is_refused_and_not_logged(struct kunit *test)
 {
 	static const char *const names[] = {
 		NULL, "", ".", "..", ".xyz", "-xyz", "xyz/a", "xyz a", "xyz\n", "xyz%n", "xyz\"",
-		"xyz\033[2J", "xyz\xc3\xa9",
+		"xyz\033[2J", "xyz\xc3\xa9", "@xyz", ",xyz", "+xyz", "!xyz", "#xyz", "xyz\\",
 	};
 	struct kpool_config config = { SMALL };
 	struct fixture *f = fixture_new(test);
@@ -92,7 +92,7 @@ static void longest_name_is_kept_whole(struct kunit *test)
 	struct kpool *pool;
 
 	memset(name, 'n', KPOOL_MAX_NAME + 1);
-	memcpy(name, "Az09_-.:", 8);
+	memcpy(name, "Az09_-.:@,+!#", 13);
 	KUNIT_EXPECT_EQ(test, try_create(name, &config), -EINVAL);
 	name[KPOOL_MAX_NAME] = '\0';
 	pool = kpool_create(name, &config);
