@@ -73,8 +73,8 @@ rmmod kpool_demo
 
 modprobe kpool_demo
 offer 500
-printf '\n$ kpoolctl list\n'
-kpoolctl list
+printf '\n$ kpoolctl list eager queue-first\n'
+kpoolctl list eager queue-first
 finish
 rmmod kpool_demo
 

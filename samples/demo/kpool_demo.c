@@ -135,5 +135,5 @@ static int __init demo_init(void)
 module_init(demo_init);
 module_exit(demo_exit);
 
-MODULE_DESCRIPTION("kpool's two growth orders, side by side");
+MODULE_DESCRIPTION("Eager and queue-first growth, side by side");
 MODULE_LICENSE("GPL");

@@ -43,6 +43,14 @@ create() {
 	fixture create "$pool" "$sizes" "$@"
 }
 
+SHARED_POOLS="system@freezable system@highpri system@percpu system@unbound"
+
+# adopt NAME: as create, for one of those.
+adopt() {
+	use "$1"
+	fixture adopt "$pool"
+}
+
 # submit KIND COUNT [MS]
 submit() {
 	fixture submit "$pool" "$@"

@@ -28,14 +28,27 @@ full_pool() {
 }
 
 lists_pools() {
-	equal "$(kpoolctl list | wc -l)" 1
+	equal "$(kpoolctl list | cut -d ' ' -f 1 | xargs)" "POOL $SHARED_POOLS"
 	create pool10 0 4 -1
 	full_pool pool9
-	equal "$(kpoolctl list | tr -s ' ')" "\
+	equal "$(kpoolctl list | grep -v ^system@ | tr -s ' ')" "\
 POOL STATE HEALTH CORE MAX THREADS ACTIVE QUEUED CAPACITY COMPLETED REJECTED
 pool9 running saturated 1 2 2 2 3 3 1 4
 pool10 running ok 0 4 0 0 0 unbounded 0 0"
 	equal "$(kpoolctl list pool10 pool10 | cut -d ' ' -f 1 | xargs)" "POOL pool10"
+}
+
+takes_and_sorts_formatted_names() {
+	for _ in $(seq 10); do
+		fixture alloc cciss/c0@1,a+b max_threads=1 queue_capacity=1
+	done
+	equal "$(kpoolctl list | sed -n 's/^cciss!c0@1,a+b\([^ ]*\) .*/(\1)/p' | xargs)" \
+		"() (#2) (#3) (#4) (#5) (#6) (#7) (#8) (#9) (#10)"
+	use 'cciss!c0@1,a+b#2'
+	kpoolctl set "$pool" nice=1
+	kpoolctl set 'cciss/c0@1,a+b#2/' max_threads=2 cpulist=0-0:1/1
+	has nice=1 max_threads=2 cpulist=0
+	equal "$(kpoolctl list "$pool/" "$pool" | cut -d ' ' -f 1 | xargs)" "POOL $pool"
 }
 
 # shown_fields: from the output of show, as FILE:VALUE.
@@ -100,6 +113,8 @@ set_reads_what_people_type() {
 	has queue_capacity=unbounded growth=eager
 	equal "$(order_of max_threads=9 stall_timeout_ms=never)" "stall_timeout_ms max_threads"
 	has stall_timeout_ms=0
+	kpoolctl set typed 'growth = On Demand'
+	has growth=on-demand
 }
 
 # waiting_pool MAX GROWTH: with one task running and ten queued.
@@ -146,6 +161,14 @@ set_makes_room_before_it_takes_any() {
 	create traded 0 2 100
 	equal "$(order_of queue_capacity=2 max_threads=100)" "max_threads queue_capacity"
 	equal "$(order_of max_threads=2 queue_capacity=100)" "queue_capacity max_threads"
+}
+
+set_puts_on_demand_between_the_other_orders() {
+	create ranked 0 2 100
+	equal "$(order_of max_threads=3 growth=on-demand)" "growth max_threads"
+	equal "$(order_of max_threads=4 growth=queue-first)" "growth max_threads"
+	equal "$(order_of growth=on-demand max_threads=3)" "max_threads growth"
+	equal "$(order_of growth=eager max_threads=2)" "max_threads growth"
 }
 
 bad_request_changes_nothing() {
@@ -214,6 +237,8 @@ set_says_why_a_setting_is_fixed() {
 	create fixed 1 1 1 fixed_limits=1
 	is_fixed max_threads=2 'fixed limits'
 	is_fixed growth=queue-first 'fixed limits'
+	use system@percpu
+	is_fixed max_threads=2 'fixed limits'
 }
 
 # mock DIRECTORY: puts a plain copy in its place, which a test can damage.
@@ -255,9 +280,9 @@ missing_file_hides_no_pool() {
 	goes_on 1 "$said" kpoolctl show damaged
 	matches 1 ' queued +\?( |$)' /tmp/out
 	goes_on 1 "$said" kpoolctl top -n 2 -i 0.01
-	matches 2 'pools 2  with bad files 1  threads 2  queued \?$' /tmp/out
+	matches 2 'pools 6  with bad files 1  threads 2  queued \?$' /tmp/out
 	goes_on 1 "$said" kpoolctl metrics
-	equal "$(grep '^kpool_queued' /tmp/out)" 'kpool_queued{pool="sound"} 0'
+	equal "$(grep '^kpool_queued' /tmp/out | grep -v system@)" 'kpool_queued{pool="sound"} 0'
 	kpoolctl list sound
 }
 
@@ -321,7 +346,8 @@ bad_histograms_are_a_failure() {
 	done
 	rm "$debug/histograms"
 	goes_on 1 '/damaged/histograms: missing' kpoolctl metrics
-	equal "$(grep '^kpool_run_seconds_count' /tmp/out)" 'kpool_run_seconds_count{pool="sound"} 0'
+	equal "$(grep '^kpool_run_seconds_count' /tmp/out | grep -v system@)" \
+		'kpool_run_seconds_count{pool="sound"} 0'
 }
 
 debugfs_is_optional() {
@@ -447,6 +473,7 @@ says_when_not_loaded() {
 }
 
 scenario "list has a line for each pool" lists_pools
+scenario "formatted names are sorted, and taken as people type them" takes_and_sorts_formatted_names
 scenario "show has every file, and bars for root" shows_every_file
 scenario "top reports to a pipe, with trouble first" top_reports_to_a_pipe
 scenario "top shows the age of the oldest run" top_shows_the_oldest_run
@@ -455,6 +482,7 @@ scenario "set reads keys and values as people type them" set_reads_what_people_t
 scenario "set starts no thread that the final limits would not" set_starts_no_needless_thread
 scenario "set retires no thread that the final limits would keep" set_retires_no_needed_thread
 scenario "set makes room before it takes any" set_makes_room_before_it_takes_any
+scenario "set puts on-demand between the other orders" set_puts_on_demand_between_the_other_orders
 scenario "a bad request changes nothing" bad_request_changes_nothing
 scenario "a write that the kernel refuses is rolled back" refused_write_is_rolled_back
 scenario "set says why it may not write" set_needs_permission

@@ -41,6 +41,20 @@ unloading_leaves_nothing() {
 	done
 }
 
+shared_pools_go_with_the_module() {
+	local name
+
+	no_threads_named '^system@'
+	for name in $SHARED_POOLS; do
+		adopt "$name"
+		submit block 3
+		reaches active=3
+	done
+	rmmod fixture kpool
+	eventually no_threads_named '^system@|^kpool'
+	modprobe fixture
+}
+
 bad_configuration_names_its_field() {
 	fails_with "Invalid argument" create wrong 3 2 1
 	logged 1 '^kpool: wrong: bad core_threads:'
@@ -48,7 +62,7 @@ bad_configuration_names_its_field() {
 	logged 1 '^kpool: bad name:'
 	create twin 1 1 1
 	fails_with "File exists" create twin 2 2 2
-	equal "$(ls /sys/kernel/kpool)" twin
+	equal "$(cd /sys/kernel/kpool && echo *)" "$SHARED_POOLS twin"
 	has max_threads=1
 }
 
@@ -112,6 +126,7 @@ workers_have_their_scope() {
 
 scenario "kpool cannot be unloaded under a pool" in_use_it_stays
 scenario "unloading under load leaves no file or thread" unloading_leaves_nothing
+scenario "shared pools have no thread at load, and leave none" shared_pools_go_with_the_module
 scenario "a bad configuration is named in the log, and creates nothing" \
 	bad_configuration_names_its_field
 scenario "an idle pool adds no load and wakes no thread" idle_pool_costs_nothing

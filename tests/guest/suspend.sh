@@ -103,6 +103,28 @@ processes_are_forced_in() {
 	has queued=3
 }
 
+a_work_item_feeds_a_freezable_pool() {
+	stage fed 1 freezable=1
+	fixture start fed feed_from_work
+	reaches blocked_submitters=1
+	sleep_and_wake
+	stood_still fed
+	fixture release fed
+	sees ran=400 refused=0
+}
+
+# The sleep is longer than the freezer is ever kept waiting for a work item.
+a_plain_work_item_keeps_the_bound() {
+	jam jammed
+	fixture start jammed feed_from_plain_work
+	reaches blocked_submitters=1
+	fixture frozen pause 3000
+	sleep_and_wake
+	has blocked_submitters=1 queued=1
+	fixture release jammed
+	sees ran=401 refused=0
+}
+
 a_suspend_callback_feeds_a_frozen_pool() {
 	stage fed 1 freezable=1
 	fixture feed_in_suspend fed
@@ -110,6 +132,29 @@ a_suspend_callback_feeds_a_frozen_pool() {
 	saw accepted=5
 	stood_still fed
 	lose_nothing fed
+}
+
+an_async_callback_feeds_a_frozen_pool() {
+	reads /sys/power/pm_async 1
+	fixture async
+	a_suspend_callback_feeds_a_frozen_pool
+}
+
+one_shared_pool_is_freezable() {
+	local name
+
+	for name in $SHARED_POOLS; do
+		adopt "$name"
+		fixture frozen submit "$name" quick 1
+		[ "$name" = system@freezable ] || fixture frozen flush "$name"
+	done
+	sleep_and_wake
+	for name in $SHARED_POOLS; do
+		use "$name"
+		sees ran=1
+		[ "$name" = system@freezable ] || saw ran_frozen=1
+	done
+	stood_still system@freezable
 }
 
 a_thread_feeds_a_freezable_pool() {
@@ -281,7 +326,12 @@ scenario "a wait that ends while its process is frozen returns after the thaw" \
 scenario "a process in a caller-run finishes its call first" a_process_is_in_a_caller_run
 scenario "processes in plain waits for room are admitted by force" processes_are_forced_in plain
 scenario "so are those in killable ones" processes_are_forced_in killable
+scenario "so is an item of a freezable workqueue" a_work_item_feeds_a_freezable_pool
 scenario "so is a driver's suspend callback" a_suspend_callback_feeds_a_frozen_pool
+scenario "so is an asynchronous one" an_async_callback_feeds_a_frozen_pool
+scenario "an item of any other workqueue waits through a long sleep" \
+	a_plain_work_item_keeps_the_bound
+scenario "of the shared pools, only the freezable one stands still" one_shared_pool_is_freezable
 scenario "a destroy during resume does not wait for frozen processes" \
 	a_pool_is_destroyed_under_frozen_processes
 scenario "a suspend ends interruptible waits" interruptible_waits_end

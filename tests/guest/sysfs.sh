@@ -168,6 +168,7 @@ takes_good_values() {
 	takes queue_capacity unbounded
 	takes keep_alive_ms 1209600000
 	takes growth queue-first
+	takes growth on-demand
 	takes stall_timeout_ms 0
 	takes nice -20
 	takes nice 19
@@ -194,6 +195,9 @@ takes_words_in_any_spelling() {
 	create spelled 1 20 5 lazy_start=1
 	for word in Queue-First QUEUE_FIRST 'queue first' queuefirst; do
 		takes growth "$word" queue-first
+	done
+	for word in On_Demand 'on demand' ONDEMAND; do
+		takes growth "$word" on-demand
 	done
 	for word in hand-off Hand_Off HANDOFF; do
 		takes queue_capacity $word 0
@@ -264,7 +268,8 @@ refuses_bad_values() {
 	refuses queue_capacity "$EINVAL" 'hand-off or unbounded$' 1000000001 unbound handoffs hand--off
 	refuses keep_alive_ms "$EINVAL" 'milliseconds from 1 to 1209600000' 0 1209600001 never
 	refuses stall_timeout_ms "$EINVAL" 'off or never$' 1209600001 of
-	refuses growth "$EINVAL" 'eager or queue-first$' 0 1 queue queue- queue-first! '"eager"'
+	refuses growth "$EINVAL" 'eager, queue-first or on-demand$' 0 1 queue queue- queue-first! \
+		'"eager"' demand
 	refuses nice "$EINVAL" '-20 to 19$' 20 -21 low '- 1' 4294967295
 	equal "$(snapshot)" "$before"
 }
@@ -348,6 +353,8 @@ chmod_opens_nothing() {
 	stays_fixed core_threads=0 max_threads=2
 	create fifo 1 1 1 sched_fifo=1
 	stays_fixed nice=1 reject=discard queue_remaining=1 completed=0
+	use system@unbound
+	stays_fixed core_threads=2 max_threads=3 queue_capacity=2 keep_alive_ms=5 growth=eager
 }
 
 unbounded_pool_stays_so() {
@@ -450,6 +457,59 @@ shows_no_address() {
 	matches 0 "$KERNEL_ADDRESS|0x" /tmp/all
 }
 
+# is_named GIVEN MADE
+is_named() {
+	fixture alloc "$1" max_threads=1 queue_capacity=1
+	use "$2"
+	submit quick 1
+	drain
+	has completed=1
+	matches 1 ' idle | running ' "$debug/workers"
+}
+
+any_name_makes_a_directory() {
+	is_named soc@0:codec,a+b soc@0:codec,a+b
+	is_named soc@0:codec,a+b 'soc@0:codec,a+b#2'
+	is_named ../../up '_.!..!up'
+	is_named .. _.
+	is_named "$(printf '"%%s\\\033\303\251*')" __s_____
+	is_named system@percpu 'system@percpu#2'
+}
+
+# locks_of FUNCTION...: traces which of kpool's locks it takes. The module's own bear its name.
+locks_of() {
+	local event=$TRACING/events/lock/lock_acquire
+
+	put $event/filter 'name ~ "*kpool*" || name ~ "*shard*"'
+	start_trace lock:lock_acquire
+	(
+		read -r pid _ </proc/self/stat
+		put $TRACING/set_event_pid "$pid"
+		: >$TRACING/trace
+		"$@"
+	)
+	stop_trace
+	put $event/filter 0
+	: >$TRACING/set_event_pid
+}
+
+read_each() {
+	local file
+
+	for file; do
+		read -r _ <"$file"
+	done
+}
+
+reads_take_no_lock_of_the_module() {
+	locks_of create plain 1 1 1
+	grep -q 'lock_acquire: .*kpool' /tmp/trace
+	create sharded 4 4 4 sharding=3
+	locks_of read_each /sys/kernel/kpool/plain/* "$sys"/*
+	grep -q 'lock_acquire: .*shard->lock' /tmp/trace
+	matches 0 'lock_acquire: .*kpool' /tmp/trace
+}
+
 scenario "files show the configuration" shows_configuration
 scenario "gauges and counters follow the load" follows_load
 scenario "core_threads starts and retires threads" core_threads_acts
@@ -477,3 +537,7 @@ scenario "other users read everything and write nothing" others_only_read
 scenario "percentiles and the oldest wait follow the tasks" percentiles_follow_tasks
 scenario "oldest_run_ms shows a stuck task in a pool that flows" oldest_run_shows_a_stuck_task
 scenario "no file shows a kernel address" shows_no_address
+scenario "any formatted name makes one directory of its own" any_name_makes_a_directory
+case $KERNEL in
+debug-*) scenario "reading a pool's files takes no module-wide lock" reads_take_no_lock_of_the_module ;;
+esac

@@ -5,23 +5,27 @@
 . /files/fixture_lib.sh
 
 cd /out
-kpoolctl list --json >empty.json
-kpoolctl metrics >empty.prom
+kpoolctl list --json >shared.json
+kpoolctl metrics >shared.prom
 
 # A pool that then stays as it is, with the longest name and each kind of character.
-create "$STILL" 1 1 -1 nice=-4 keep_alive_ms=1500
+create "$STILL" 1 1 -1 nice=-4 keep_alive_ms=1500 growth=2
 submit sleep 3 5
 drain
 (cd "$sys" && grep . -- *) >sysfs
-kpoolctl --json list >list.json
+kpoolctl --json list "$STILL" >list.json
 kpoolctl --json show "$STILL" >show.json
 as_nobody "kpoolctl --json show $STILL" >nobody.json
 
 create busy 2 2 10
 submit churn 4 1
-for number in 1 2 3 4 5 6; do
+for number in 1 2 3 4; do
 	create "idle$number" 0 1 1
 done
+for _ in 1 2; do
+	fixture alloc "$(printf 'odd"\\{/\033\377}')" max_threads=1 queue_capacity=1
+done
+kpoolctl --json list >all.json
 kpoolctl metrics >root.prom
 as_nobody "kpoolctl metrics" >nobody.prom
 kpoolctl --json set idle1 max_threads=3 queue_capacity=unbounded >set.json

@@ -3,6 +3,7 @@
 """Judges what kpoolctl prints with the programs that will read it."""
 
 import json
+import re
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
@@ -14,7 +15,8 @@ from harness.report import Case, guest_failures
 from harness.spec import Result
 from harness.suites import Target
 
-STILL = "9a.B:c_d-".ljust(63, "x")
+STILL = "9a.B:c_d-@,+!#".ljust(63, "x")
+SHARED = ["system@freezable", "system@highpri", "system@percpu", "system@unbound"]
 SCREENS = [(200, 50), (80, 24), (40, 8), (20, 6)]
 CLEAR_SCREEN = "\033[J\033[H"
 
@@ -54,7 +56,8 @@ def samples(result: Result, name: str) -> dict[str, float]:
 
 
 def json_has_every_file(result: Result) -> None:
-    same(json.loads(text(result, "empty.json")), [])
+    same([(pool["name"], pool["growth"]) for pool in json.loads(text(result, "shared.json"))],
+         [(name, "on-demand") for name in SHARED])
     same(json.loads(text(result, "list.json")), [sysfs(result)])
 
 
@@ -86,7 +89,7 @@ def rates_agree_with_the_counters(result: Result) -> None:
 
 
 def promtool_accepts_the_metrics(result: Result) -> None:
-    for name in ("empty.prom", "root.prom", "nobody.prom", "gaps.prom"):
+    for name in ("shared.prom", "root.prom", "nobody.prom", "gaps.prom"):
         verdict = subprocess.run([cached("promtool") / "promtool", "check", "metrics"],
                                  input=text(result, name), capture_output=True, text=True)
         same((name, verdict.returncode, verdict.stderr), (name, 0, ""))
@@ -101,6 +104,8 @@ def metrics_have_the_values(result: Result) -> None:
         'kpool_cpulist{cpulist="0"}': 1,
         'kpool_sharding{sharding="none"}': 1,
         'kpool_sharding{sharding="pinned"}': 0,
+        'kpool_growth{growth="on-demand"}': 1,
+        'kpool_growth{growth="eager"}': 0,
         "kpool_shards": 1,
         "kpool_keep_alive_seconds": 1.5,
         "kpool_queue_capacity": float("inf"),
@@ -115,6 +120,12 @@ def metrics_have_the_values(result: Result) -> None:
     same({series: found.get(series) for series in expected}, expected)
     same(samples(result, "nobody.prom"),
          {series: value for series, value in found.items() if "_seconds_" not in series})
+
+
+def odd_names_are_safe_and_distinct(result: Result) -> None:
+    names = [pool["name"] for pool in json.loads(text(result, "all.json"))]
+    same([name for name in names if name.startswith("odd")], ["odd___!___", "odd___!___#2"])
+    same(re.findall(r'^kpool_threads\{pool="(.*)"\} ', text(result, "root.prom"), re.M), names)
 
 
 def a_bad_file_is_null_and_has_no_series(result: Result) -> None:
@@ -137,7 +148,7 @@ def top_fits_each_screen(result: Result) -> None:
         holds("HEALTH" in lines[2], lines[2])
     wide, _, small, _ = frames
     same((len(wide[2].split()), wide[3].split()[0]), (16, STILL))
-    same(small[-1], "... and 4 more")
+    same(small[-1], "... and 8 more")
 
 
 def _case(check: Callable[[Result], None], result: Result) -> Case:
@@ -160,4 +171,5 @@ def run(target: Target) -> list[Case]:
     return guest_failures(result) or [_case(check, result) for check in (
         json_has_every_file, json_has_histograms_for_root_alone, json_of_set_has_old_and_new,
         rates_agree_with_the_counters, promtool_accepts_the_metrics, metrics_have_the_values,
-        a_bad_file_is_null_and_has_no_series, top_fits_each_screen)]
+        odd_names_are_safe_and_distinct, a_bad_file_is_null_and_has_no_series,
+        top_fits_each_screen)]

@@ -42,6 +42,10 @@ class Unit:
 KTIME = Unit(
     calls=("kpool_schedule(pool, timer, {})",
            "kpool_reschedule(pool, timer, {})",
+           "kpool_queue_timer(pool, timer, {})",
+           "kpool_queue_timer_on(0, pool, timer, {})",
+           "kpool_mod_timer(pool, timer, {})",
+           "kpool_mod_timer_on(0, pool, timer, {})",
            "kpool_group_schedule(group, timer, {})",
            "kpool_schedule_at_fixed_rate(pool, timer, {}, v->a_ktime)",
            "kpool_schedule_at_fixed_rate(pool, timer, v->a_ktime, {})",
@@ -50,7 +54,7 @@ KTIME = Unit(
     right=("0", "v->a_ktime", "v->a_const_ktime", "v->a_u64", "5 * NSEC_PER_MSEC",
            "v->a_uint * NSEC_PER_USEC", "ms_to_ktime(v->an_int)", "KPOOL_MAX_DELAY",
            "KPOOL_MIN_PERIOD", "jiffies_to_nsecs(HZ)", "v->an_int ? v->a_ktime : 0",
-           "ktime_sub(v->a_ktime, ktime_get())"),
+           "ktime_sub(v->a_ktime, ktime_get())", "kpool_from_jiffies(HZ)"),
     wrong=("1", "HZ", "5 * HZ", "HZ / 10", "100U", "v->a_short", "v->an_int", "v->a_uint",
            "v->a_ulong", "v->a_const_ulong", "msecs_to_jiffies(10)", "v->a_ulong - jiffies",
            "round_jiffies_relative(HZ)", "v->an_int ? HZ : 0"),
@@ -69,7 +73,7 @@ JIFFIES = Unit(
            "v->a_uint", "v->a_long", "v->a_ulong", "v->a_ulong - jiffies",
            "v->an_int ? 0 : MAX_SCHEDULE_TIMEOUT"),
     wrong=("v->a_ktime", "v->a_const_ktime", "ms_to_ktime(10)", "ktime_set(1, 0)",
-           "KPOOL_MAX_DELAY", "v->an_int ? v->a_ktime : 0"),
+           "KPOOL_MAX_DELAY", "v->an_int ? v->a_ktime : 0", "kpool_from_jiffies(HZ)"),
     reason="kpool: timeouts are jiffies")
 
 

@@ -4,7 +4,8 @@
 
 #include <ctype.h>
 
-static const char *const growths[] = { "eager", "queue-first", NULL };
+/* From the readiest to start a thread to the least, which orders the writes of set. */
+static const char *const growths[] = { "eager", "on-demand", "queue-first", NULL };
 static const char *const states[] = { "running", "shutdown", "stop", "terminated", NULL };
 static const char *const healths[] = { "ok", "saturated", "stalled", NULL };
 static const char *const shardings[] = { "none", "node", "cluster", "cpu", "pinned", NULL };
@@ -19,7 +20,7 @@ const struct field fields[NR_FIELDS] = {
 	[MAX_THREADS]	= NUMBER("max_threads", PLAIN, "Most threads"),
 	[QUEUE_CAPACITY] = NUMBER("queue_capacity", PLAIN, "Most queued tasks; 0 is hand-off"),
 	[KEEP_ALIVE_MS]	= NUMBER("keep_alive_ms", MILLISECONDS, "How long a surplus thread idles"),
-	[GROWTH]	= { "growth", TEXT, "Whether threads or the queue grow first", growths },
+	[GROWTH]	= { "growth", TEXT, "When threads above the core are added", growths },
 	[STALL_TIMEOUT_MS] = NUMBER("stall_timeout_ms", MILLISECONDS,
 				    "Time without progress that makes a stall; 0 is never"),
 	[NICE]		= NUMBER("nice", PLAIN, "The workers' nice value"),

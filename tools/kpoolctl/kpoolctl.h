@@ -66,6 +66,7 @@ bool field_can_hold(enum field_id id, const char *text);
 /* typed.c */
 
 char *trim(char *text);
+void spell_name(char *name);
 bool is_word(const char *text, const char *word);
 const char *printable(const char *text);
 

@@ -29,6 +29,7 @@ static const char help[] =
 "Keys: core_threads, max_threads, queue_capacity, keep_alive_ms, growth,\n"
 "stall_timeout_ms, nice, cpulist. For example:\n"
 "  kpoolctl set mypool core_threads=8 max_threads=32 growth=queue-first\n"
+"growth is eager, queue-first or on-demand.\n"
 "\n"
 "Exit status: 0 success, 1 bad value, bad file or other failure, 2 bad usage,\n"
 "3 module not loaded, 4 pool unknown or vanished, 5 permission denied.\n";
@@ -143,6 +144,8 @@ int main(int argc, char **argv)
 	if (command->run == run_metrics && options.json)
 		errx(EXIT_USAGE, "metrics has one format; for JSON use 'kpoolctl list --json'");
 	options.interval_ms = options.interval_ms ?: 1000;
+	for (int i = 0; i < (command->run == run_set ? 1 : options.nr_args); i++)
+		spell_name(options.args[i]);
 
 	command->run(&options);
 	finish();

@@ -86,7 +86,7 @@ struct pool pool_open(const char *name)
 	int root = root_open();
 	struct pool pool;
 
-	if (name[0] == '.' || strchr(name, '/') || !pool_find(&pool, root, name))
+	if (name[0] == '.' || !pool_find(&pool, root, name))
 		errx(EXIT_NO_POOL, "there is no pool '%s'; 'kpoolctl list' shows them all",
 		     printable(name));
 	close(root);

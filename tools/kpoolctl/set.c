@@ -28,11 +28,11 @@
  */
 enum step {
 	PLACE,		/* only the kernel can judge a cpulist; and new threads start in it */
-	LOOSEN,		/* more queue, longer timeouts, queue-first */
+	LOOSEN,		/* more queue, longer timeouts, slower growth */
 	RAISE_MAX,
 	MOVE_CORE,	/* while the maximum is the higher of the two */
 	LOWER_MAX,
-	TIGHTEN,	/* less queue, shorter timeouts, eager */
+	TIGHTEN,	/* less queue, shorter timeouts, faster growth */
 	NR_STEPS,
 };
 
@@ -45,7 +45,7 @@ static const struct setting {
 	[MAX_THREADS]		= { 1, MOST_THREADS, RAISE_MAX, LOWER_MAX, "" },
 	[QUEUE_CAPACITY]	= { 0, MOST_CAPACITY, LOOSEN, TIGHTEN, ", hand-off or unbounded" },
 	[KEEP_ALIVE_MS]		= { 1, MOST_MS, LOOSEN, TIGHTEN, "" },
-	[GROWTH]		= { 0, 0, LOOSEN, TIGHTEN, "eager or queue-first" },
+	[GROWTH]		= { 0, 0, LOOSEN, TIGHTEN, "eager, queue-first or on-demand" },
 	[STALL_TIMEOUT_MS]	= { 0, MOST_MS, LOOSEN, TIGHTEN, ", off or never" },
 	[NICE]			= { -20, 19, LOOSEN, LOOSEN, "" },
 	[CPULIST]		= { 0, 0, PLACE, PLACE, "a list such as 0-2,5 with a CPU online" },
@@ -62,6 +62,7 @@ static const struct {
 	{ QUEUE_CAPACITY,	"unbounded",	"unbounded" },
 	{ GROWTH,		"eager",	"eager" },
 	{ GROWTH,		"queue-first",	"queue-first" },
+	{ GROWTH,		"on-demand",	"on-demand" },
 	{ STALL_TIMEOUT_MS,	"off",		"0" },
 	{ STALL_TIMEOUT_MS,	"never",	"0" },
 };

@@ -18,6 +18,15 @@ char *trim(char *text)
 	return text;
 }
 
+/* A shell completes a pool's directory with a "/". Any other, the kernel has made a "!". */
+void spell_name(char *name)
+{
+	for (size_t length = strlen(name); length > 1 && name[length - 1] == '/';)
+		name[--length] = '\0';
+	while ((name = strchr(name, '/')))
+		*name = '!';
+}
+
 /* In any letter case. A "-" or "_" in @word matches either, a space or nothing. */
 bool is_word(const char *text, const char *word)
 {
