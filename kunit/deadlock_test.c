@@ -2,8 +2,9 @@
 /* A worker that waits for a task of its own pool, which may have no other thread for it. */
 #include "steps.h"
 
-#define QUEUE_FIRST_UNBOUNDED \
-	.max_threads = 4, .queue_capacity = KPOOL_UNBOUNDED, .growth = KPOOL_GROW_QUEUE_FIRST
+#define QUEUE_FIRST(core, capacity)						\
+	.core_threads = (core), .max_threads = 4, .queue_capacity = (capacity),	\
+	.growth = KPOOL_GROW_QUEUE_FIRST
 
 static const struct {
 	const char *name;
@@ -12,9 +13,11 @@ static const struct {
 } pools[] = {
 	{ "max 1", { KPOOL_PRESET_FIXED(1, 4) }, -EDEADLK },
 	{ "ordered", { KPOOL_PRESET_SINGLE(4) }, -EDEADLK },
-	{ "never grows from core 0", { QUEUE_FIRST_UNBOUNDED }, -EDEADLK },
-	{ "never grows from core 1", { QUEUE_FIRST_UNBOUNDED, .core_threads = 1 }, -EDEADLK },
-	{ "lazy core 2", { QUEUE_FIRST_UNBOUNDED, .core_threads = 2, .lazy_start = true } },
+	{ "queue-first, unbounded, core 0", { QUEUE_FIRST(0, KPOOL_UNBOUNDED) } },
+	{ "queue-first, unbounded, core 1", { QUEUE_FIRST(1, KPOOL_UNBOUNDED) } },
+	{ "queue-first with room, core 1", { QUEUE_FIRST(1, 4) } },
+	{ "lazy core 2", { QUEUE_FIRST(2, KPOOL_UNBOUNDED), .lazy_start = true } },
+	{ "on demand", { KPOOL_PRESET_ON_DEMAND(2, 4) } },
 	{ "max 2", { .max_threads = 2, .queue_capacity = KPOOL_UNBOUNDED } },
 };
 
@@ -65,6 +68,31 @@ static void only_possible_worker_cannot_wait_for_a_start(struct kunit *test)
 	AWAIT(f, runs(f, 1));
 }
 
+static void queue_first_pool_grows_once_all_its_workers_wait(struct kunit *test)
+{
+	struct fixture *f = start_waiter(test, (struct kpool_config){ QUEUE_FIRST(2, 4) });
+
+	set_body(f, 2, ROW(test, waits)->op, 1);
+	occupy(f, 2, 2);
+	KUNIT_ASSERT_EQ(test, op_group_submit(&f->jobs[1]), 0);
+	release(f, 0);
+	AWAIT(f, !completion_done(&f->jobs[0].gate) && is_asleep(thread_of(f, 0)));
+	await_ms(f, 30);
+	KUNIT_EXPECT_EQ(test, stats(f)->largest, 2);
+
+	release(f, 2);
+	KUNIT_EXPECT_EQ(test, result_of(f, 0), 0);
+	KUNIT_EXPECT_EQ(test, result_of(f, 2), 0);
+	KUNIT_EXPECT_EQ(test, stats(f)->largest, 3);
+
+	/* With the waits over, it is queue-first again. */
+	await_idle(f);
+	feed_held(f, 3, 6);
+	await_starts(f, 3, 5);
+	await_ms(f, 30);
+	KUNIT_EXPECT_EQ(test, stats(f)->largest, 3);
+}
+
 static void only_worker_cannot_wait_for_a_timer_and_leaves_it_armed(struct kunit *test)
 {
 	struct fixture *f = start_waiter(test, pools[0].config);
@@ -100,6 +128,7 @@ static void only_worker_may_wait_for_what_needs_no_worker(struct kunit *test)
 
 static struct kunit_case deadlock_cases[] = {
 	KUNIT_CASE_PARAM(only_possible_worker_cannot_wait_for_a_start, every_pool_and_wait),
+	KUNIT_CASE_PARAM(queue_first_pool_grows_once_all_its_workers_wait, every_wait),
 	KUNIT_CASE_PARAM(only_worker_cannot_wait_for_a_timer_and_leaves_it_armed, every_wait),
 	KUNIT_CASE_PARAM(only_worker_may_wait_for_what_needs_no_worker, every_wait),
 	{}

@@ -84,17 +84,13 @@ bool kpool_is_only_worker(struct kpool_shard *shard)
 {
 	struct kpool_thread *thread = kpool_own_thread(shard->pool);
 	struct kpool *pool = shard->pool;
-	const struct kpool_limits *limits = &pool->tuning.limits;
 	unsigned long flags;
 	bool only;
 
 	if (!thread || (!pool->shared && thread->shard != shard))
 		return false;
 	raw_spin_lock_irqsave(&pool->lock, flags);
-	only = limits->max_threads == 1 ||
-	       (limits->growth == KPOOL_GROW_QUEUE_FIRST && limits->core_threads <= 1 &&
-		limits->queue_capacity == KPOOL_UNBOUNDED && pool->headcount.threads == 1 &&
-		thread->shard == shard);
+	only = pool->tuning.limits.max_threads == 1;
 	raw_spin_unlock_irqrestore(&pool->lock, flags);
 	return only;
 }
