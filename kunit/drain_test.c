@@ -88,7 +88,32 @@ static void drain_waits_for_a_caller_and_is_refused_inside(struct kunit *test)
 	release(f, 1);
 	KUNIT_EXPECT_EQ(test, call_finish(caller), 0);
 	KUNIT_EXPECT_EQ(test, f->jobs[1].result, -EDEADLK);
+	KUNIT_EXPECT_EQ(test, fixture_log_count(f, "kpool: %s: bad flush:", f->name), 2);
 	KUNIT_EXPECT_EQ(test, call_finish(drainer), 0);
+}
+
+static long drain_and_destroy(struct job *job)
+{
+	kpool_drain_and_destroy(job->f->pool);
+	return 0;
+}
+
+static void drain_and_destroy_lets_a_chain_finish(struct kunit *test)
+{
+	struct fixture *f = START(test, KPOOL_PRESET_FIXED(1, 1));
+	struct call *destroy;
+
+	set_body(f, 0, op_submit, 1);
+	set_body(f, 1, op_submit, 2);
+	set_body(f, 2, op_submit, 3);
+	occupy(f, 0, 0);
+	f->destroyed = true;
+	destroy = call_asleep(f, drain_and_destroy, 0);
+	release(f, 0);
+	call_finish(destroy);
+	KUNIT_EXPECT_STREQ(test, f->order, "0123");
+	KUNIT_EXPECT_EQ(test, fixture_shell("test ! -e /sys/kernel/kpool/%s", f->name), 0);
+	kpool_drain_and_destroy(NULL);
 }
 
 static long submit_twice(struct job *job)
@@ -186,6 +211,7 @@ static struct kunit_case drain_cases[] = {
 	KUNIT_CASE_PARAM(without_on_drop_shutdown_now_hands_timers_back, every_pool),
 	KUNIT_CASE_PARAM(without_on_drop_destroy_ends_a_running_periodic_task, every_pool),
 	KUNIT_CASE(without_on_drop_destroy_starts_a_worker_for_a_timer),
+	KUNIT_CASE(drain_and_destroy_lets_a_chain_finish),
 	{}
 };
 

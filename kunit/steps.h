@@ -254,6 +254,16 @@ static inline long op_force(struct job *job)
 	return kpool_submit_force(job->f->pool, &job->timer.task);
 }
 
+static inline long op_queue(struct job *job)
+{
+	return kpool_queue(job->f->pool, &job->timer.task);
+}
+
+static inline long op_task_flush(struct job *job)
+{
+	return kpool_task_flush(&job->timer.task);
+}
+
 static inline long op_group_submit(struct job *job)
 {
 	return kpool_group_submit(&job->f->groups[0], &job->timer.task);

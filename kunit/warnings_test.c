@@ -2,7 +2,8 @@
 /*
  * Calls that the pool answers with a kernel warning, and must survive.
  *
- * test-expect: WARNING: .* kpool_destroy\+
+ * test-expect: WARNING: .* _*kpool_destroy[.+]
+ * test-expect: WARNING: .* at .*src/api/(queue|cancel|await)\.c:
  * test-expect: WARNING: .* kpool_report_error\+
  * test-expect: WARNING: .* kpool_check_reclaim\+
  * test-expect: BUG: kpool: .* leaked (freezable|alloc-scope)$
@@ -34,6 +35,96 @@ static void error_from_outside_a_task_reaches_no_group(struct kunit *test)
 	kpool_report_error(f->pool, -EIO);
 	drain(f);
 	KUNIT_EXPECT_EQ(test, kpool_group_error(&f->groups[0]), 0);
+}
+
+static long queue_timer(struct job *job)
+{
+	return kpool_queue_timer(job->f->pool, &job->timer, ONE_HOUR);
+}
+
+static long mod_timer_now(struct job *job)
+{
+	return kpool_mod_timer(job->f->pool, &job->timer, 0);
+}
+
+static const struct {
+	const char *name;
+	op_t op;
+} queues[] = {
+	{ "queue", op_queue }, { "queue_timer", queue_timer }, { "mod_timer", mod_timer_now },
+};
+
+PARAMS(every_queue, AXIS(queues));
+
+static int lost_warnings(struct fixture *f)
+{
+	return fixture_log_count(f, "kpool: %s: a task was queued after shutdown", f->name);
+}
+
+static void queue_after_shutdown_is_warned_of_once(struct kunit *test)
+{
+	struct fixture *f = START(test, KPOOL_PRESET_FIXED(1, 1));
+
+	kpool_shutdown(f->pool);
+	KUNIT_EXPECT_FALSE(test, ROW(test, queues)->op(&f->jobs[0]));
+	KUNIT_EXPECT_EQ(test, lost_warnings(f), 1);
+	KUNIT_EXPECT_FALSE(test, ROW(test, queues)->op(&f->jobs[0]));
+	KUNIT_EXPECT_EQ(test, lost_warnings(f), 1);
+	KUNIT_EXPECT_EQ(test, counters(f)->submitted, 0);
+}
+
+static void timer_that_is_moved_to_a_closed_pool_can_be_queued_again(struct kunit *test)
+{
+	struct fixture *f = START(test, KPOOL_PRESET_FIXED(1, 1));
+
+	START_OTHER(f, KPOOL_PRESET_FIXED(1, 1));
+	KUNIT_EXPECT_TRUE(test, kpool_queue_timer(f->other, timer_at(f, 0), ONE_HOUR));
+	kpool_shutdown(f->pool);
+	KUNIT_EXPECT_FALSE(test, mod_timer_now(&f->jobs[0]));
+	KUNIT_EXPECT_EQ(test, lost_warnings(f), 1);
+	feed_other(f, 0);
+	AWAIT(f, runs(f, 0));
+}
+
+static void disable_past_the_limit_does_nothing(struct kunit *test)
+{
+	struct fixture *f = START(test, KPOOL_PRESET_FIXED(1, 1));
+	unsigned int i, enabled = 0;
+
+	for (i = 0; i < KPOOL_MAX_DISABLES; i++)
+		kpool_task_disable(task_at(f, 0));
+	KUNIT_EXPECT_EQ(test, fixture_log_count(f, "disabled too many times"), 0);
+	KUNIT_EXPECT_FALSE(test, kpool_task_disable(task_at(f, 0)));
+	KUNIT_EXPECT_EQ(test, fixture_log_count(f, "disabled too many times"), 1);
+	KUNIT_EXPECT_EQ(test, call(f, op_cancel_sync, 0), 0);
+
+	for (i = 1; i < KPOOL_MAX_DISABLES; i++)
+		enabled += kpool_task_enable(task_at(f, 0));
+	KUNIT_EXPECT_EQ(test, enabled, 0);
+	KUNIT_EXPECT_TRUE(test, kpool_task_enable(task_at(f, 0)));
+	feed(f, 0, 0);
+}
+
+static void enable_of_an_enabled_task_does_nothing(struct kunit *test)
+{
+	struct fixture *f = START(test, KPOOL_PRESET_FIXED(1, 1));
+
+	occupy(f, 0, 0);
+	feed(f, 1, 1);
+	KUNIT_EXPECT_TRUE(test, kpool_task_enable(task_at(f, 1)));
+	KUNIT_EXPECT_EQ(test, fixture_log_count(f, "enabled that was not disabled"), 1);
+	KUNIT_EXPECT_TRUE(test, kpool_task_disable(task_at(f, 1)));
+	KUNIT_EXPECT_EQ(test, submit(f, 1), -ECANCELED);
+}
+
+static void task_that_flushes_itself_is_warned_of(struct kunit *test)
+{
+	struct fixture *f = START(test, KPOOL_PRESET_FIXED(1, 1));
+
+	set_body(f, 0, op_task_flush, 0);
+	feed(f, 0, 0);
+	KUNIT_EXPECT_FALSE(test, result_of(f, 0));
+	KUNIT_EXPECT_EQ(test, fixture_log_count(f, "flushed by the thread that it needs"), 1);
 }
 
 #define WATCHED_FLAGS (PF_NOFREEZE | PF_MEMALLOC | PF_MEMALLOC_NOFS | PF_MEMALLOC_NOIO)
@@ -191,6 +282,11 @@ static void reclaim_may_make_calls_that_cannot_wait_for_a_thread(struct kunit *t
 static struct kunit_case warnings_cases[] = {
 	KUNIT_CASE(destroy_from_the_own_task_leaves_the_pool_alive),
 	KUNIT_CASE(error_from_outside_a_task_reaches_no_group),
+	KUNIT_CASE_PARAM(queue_after_shutdown_is_warned_of_once, every_queue),
+	KUNIT_CASE(timer_that_is_moved_to_a_closed_pool_can_be_queued_again),
+	KUNIT_CASE(disable_past_the_limit_does_nothing),
+	KUNIT_CASE(enable_of_an_enabled_task_does_nothing),
+	KUNIT_CASE(task_that_flushes_itself_is_warned_of),
 	KUNIT_CASE_PARAM(leaked_flag_is_reported_and_not_inherited, every_leak),
 	KUNIT_CASE_PARAM(reclaim_that_waits_for_an_unsafe_pool_is_warned_of, every_wait_and_pool),
 	KUNIT_CASE(worker_of_a_safe_pool_counts_as_reclaim_and_is_warned_of_once),
