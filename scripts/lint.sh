@@ -34,7 +34,7 @@ check_layers() {
 
 check_checkpatch() {
 	local header=include/linux/kpool.h stand_ins=^tests/sim/kernel/ checkpatch defines
-	local loops='^src/core/\(caller\|ids\|pool\)\.h$'
+	local loops='^src/core/\(caller\|hold\|pool\)\.h$'
 
 	scripts/need.sh perl:pod2man
 	checkpatch=("$(scripts/cache.sh source-6.12)/source/scripts/checkpatch.pl"

@@ -7,6 +7,7 @@
 #include "api/limits.h"
 #include "api/misuse.h"
 #include "core/build.h"
+#include "core/commit.h"
 #include "core/courier.h"
 #include "core/crew.h"
 #include "core/life.h"
@@ -15,8 +16,9 @@
 #include "observe/files.h"
 #include "observe/monitor.h"
 #include "pool.h"
-#include "threads/callback.h"
 #include "threads/cpus.h"
+#include "threads/deadlock.h"
+#include "threads/deferred.h"
 #include "threads/freezer.h"
 #include "threads/placement.h"
 #include "threads/registry.h"
@@ -55,7 +57,7 @@ static int kpool_add_shard(struct kpool *pool, const struct kpool_plan *plan, un
 	for_each_possible_cpu(cpu)
 		if (plan->index[cpu] == index)
 			cpumask_set_cpu(cpu, shard->cpus);
-	kpool_drop_work_init(shard);
+	kpool_deferred_init(shard);
 	kpool_spawn_init(shard);
 	kpool_monitor_init(shard);
 	pool->shards[index] = shard;
@@ -90,6 +92,7 @@ static void kpool_init(struct kpool *pool, const char *name, const struct kpool_
 	pool->tuning.nr_sharing = pool->shared ? pool->nr_shards : 1;
 
 	raw_spin_lock_init(&pool->lock);
+	INIT_LIST_HEAD(&pool->groups);
 	atomic_set(&pool->board.undrained, pool->nr_shards);
 	refcount_set(&pool->refs, 1);
 	xa_init_flags(&pool->threads, XA_FLAGS_ALLOC);
@@ -224,7 +227,7 @@ void kpool_dismantle(struct kpool *pool)
 		kpool_shard_stop(shard);
 	irq_work_sync(&pool->board.courier);
 	/* If it ran on two CPUs at once, that has waited only for the first to end. */
-	if (pool->nr_shards > 1)
+	if (pool->nr_shards > 1 || READ_ONCE(pool->board.had_errand))
 		synchronize_rcu();
 	kpool_for_each_shard(shard, pool)
 		kpool_monitor_stop(shard);

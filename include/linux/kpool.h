@@ -32,6 +32,8 @@ struct cpumask;
 struct device;
 struct kpool;
 struct kpool_group;
+struct kpool_sequence;
+struct kpool_shard;
 struct kpool_task;
 
 #define KPOOL_MAX_NAME		63
@@ -72,8 +74,8 @@ struct kpool_task;
  * enum kpool_growth - what a pool at its core size does when no thread is free
  * @KPOOL_GROW_EAGER: add threads up to the maximum, then queue
  * @KPOOL_GROW_QUEUE_FIRST: fill the queue, then add threads
- * @KPOOL_GROW_ON_DEMAND: add threads up to one for each CPU, then queue. More come
- *	while tasks wait and the workers sleep or make no progress, or the queue is full.
+ * @KPOOL_GROW_ON_DEMAND: as queue-first, and also add threads while tasks are queued
+ *	and the workers leave CPUs unused or make no progress
  */
 enum kpool_growth {
 	KPOOL_GROW_EAGER,
@@ -82,13 +84,14 @@ enum kpool_growth {
 };
 
 /**
- * enum kpool_reject - what a full pool does with one more task
+ * enum kpool_reject - what a full pool or group does with one more task
  * @KPOOL_REJECT_ABORT: refuse it with -EAGAIN
  * @KPOOL_REJECT_CALLER_RUNS: kpool_submit_wait() runs it; other submits abort
  * @KPOOL_REJECT_DISCARD: accept it and give it to the drop callback
  * @KPOOL_REJECT_DISCARD_OLDEST: drop the oldest of the least urgent tasks in
  *	its place. The newcomer is dropped instead if it is less urgent still,
- *	if the queue is empty, or if the victim was forced or is running.
+ *	if the queue is empty, or if the victim was forced or is running. A full
+ *	group gives up its own oldest task.
  *
  * A task that is itself in a caller-run or a drop is refused under every policy.
  */
@@ -105,11 +108,14 @@ enum kpool_reject {
  * @KPOOL_DROP_EVICTED: a newer task took its place in the queue
  * @KPOOL_DROP_SHUTDOWN: it is a timer that was not due at shutdown. Such a drop
  *	may always sleep, and never overlaps a run of the task.
+ * @KPOOL_DROP_EXPIRED: it waited longer than &kpool_config.max_wait_ms. Such a
+ *	drop may always sleep too.
  */
 enum kpool_drop_reason {
 	KPOOL_DROP_DISCARDED,
 	KPOOL_DROP_EVICTED,
 	KPOOL_DROP_SHUTDOWN,
+	KPOOL_DROP_EXPIRED,
 };
 
 /**
@@ -193,14 +199,18 @@ typedef void (*kpool_give_back_t)(struct kpool_task *task, void *arg);
  * @max_threads: 1 to %KPOOL_MAX_THREADS, and at least @core_threads
  * @queue_capacity: 1 to %KPOOL_MAX_CAPACITY, %KPOOL_HANDOFF or %KPOOL_UNBOUNDED
  * @keep_alive_ms: how long a thread above the core stays idle (default 60 s)
+ * @max_wait_ms: a task that has waited longer goes to @on_drop, unless it was
+ *	forced (default: none does)
  * @growth: the growth order (default eager)
  * @reject: the rejection policy (default abort); discarding needs @on_drop
  * @sharding: how the pool is divided (default not at all)
  * @lazy_start: start core threads only as tasks arrive
  * @core_timeout: apply @keep_alive_ms to core threads too
  * @priority_queue: serve the highest priority first, not the oldest task
+ * @fair: groups take turns in the queue, and tasks with no group count as one
+ *	more; excludes @priority_queue
  * @ordered: run tasks one by one in submission order; needs @max_threads 1,
- *	and excludes @priority_queue, @sharding and caller-runs
+ *	and excludes @priority_queue, @fair, @sharding and caller-runs
  * @reclaim_safe: always keep a worker, so tasks finish with no allocation
  * @freezable: system sleep waits for running tasks, and none starts until the thaw
  * @fixed_limits: make the limits read-only in sysfs, as %KPOOL_UNBOUNDED always is
@@ -240,6 +250,7 @@ struct kpool_config {
 	unsigned int max_threads;
 	unsigned int queue_capacity;
 	unsigned int keep_alive_ms;
+	unsigned int max_wait_ms;
 	enum kpool_growth growth;
 	enum kpool_reject reject;
 	enum kpool_sharding sharding;
@@ -247,6 +258,7 @@ struct kpool_config {
 	bool lazy_start;
 	bool core_timeout;
 	bool priority_queue;
+	bool fair;
 	bool ordered;
 	bool reclaim_safe;
 	bool freezable;
@@ -302,6 +314,7 @@ struct kpool_config {
  * @queue_capacity: as in &struct kpool_config
  * @keep_alive_ms: as in &struct kpool_config, where 0 is the default
  * @stall_timeout_ms: as in &struct kpool_config, where 0 is the default
+ * @max_wait_ms: as in &struct kpool_config, where 0 is off
  * @growth: as in &struct kpool_config
  * @core_timeout: as in &struct kpool_config
  */
@@ -311,13 +324,14 @@ struct kpool_limits {
 	unsigned int queue_capacity;
 	unsigned int keep_alive_ms;
 	unsigned int stall_timeout_ms;
+	unsigned int max_wait_ms;
 	enum kpool_growth growth;
 	bool core_timeout;
 	/* private: what kpool_get_limits() saw, to tell which fields the caller changed */
 	struct {
 		u32 pool;
 		u32 version;
-		unsigned int values[7];
+		unsigned int values[8];
 	} seen;
 };
 
@@ -329,7 +343,8 @@ struct kpool_limits {
  * @dropped: tasks given to the drop callback
  * @cancelled: tasks removed by a cancel
  * @returned: tasks handed back by kpool_shutdown_now()
- * @rejected: submits that found the pool full, whatever the policy then did
+ * @rejected: submits that found the pool or their group full, whatever the policy did
+ * @expired: of @dropped, those that had waited too long
  * @missed_periods: periods that fixed-rate tasks skipped
  * @threads_created: workers that started
  * @threads_retired: workers that left
@@ -348,6 +363,7 @@ struct kpool_counters {
 	u64 cancelled;
 	u64 returned;
 	u64 rejected;
+	u64 expired;
 	u64 missed_periods;
 	u64 threads_created;
 	u64 threads_retired;
@@ -368,7 +384,7 @@ struct kpool_counters {
  * @renewals_pending: workers whose data predates kpool_renew_workers()
  * @promised: tasks about to start, or waiting until their own run ends or a
  *	cancel of their group reaches them
- * @queued: tasks in the queue
+ * @queued: tasks in the queue, with those that their group or sequence holds back
  * @queue_remaining: room in the queue; ULONG_MAX if it is unbounded
  * @timers: timers that are not due
  * @in_flight: accepted submits whose outcome is not complete
@@ -430,23 +446,67 @@ struct kpool_timer {
 /**
  * struct kpool_group - tasks of one pool that are awaited and cancelled together
  * @pool: the pool that they run in
+ * @label: the owner's number for it, such as a port or an inode, which debugfs shows
  */
 struct kpool_group {
 	struct kpool *pool;
+	unsigned long label;
 	/* private: under its own lock, but for the sleepers, who are under the first shard's */
 	raw_spinlock_t lock;
-	struct list_head waiting;
+	struct list_head waiting;	/* members that have not begun, but for the next two lists */
+	struct list_head queued;	/* have left the line, and have no thread yet */
+	struct list_head line;		/* await their turn or the limit */
 	struct list_head blocked;
 	struct list_head sleepers;
 	struct llist_node errand;
+	struct list_head listed;	/* under the pool's lock */
+	struct kpool_shard *home;	/* where its line began */
+	kpool_fn_t step_fn;		/* in a sequence, what tells its steps */
 	unsigned long members;
+	unsigned long nr_pending;	/* on the three lists */
+	unsigned long nr_queued, nr_held, nr_finished;
+	unsigned long active;		/* past the line, or running */
+	unsigned int max_running, max_waiting;
 	unsigned long progress;	/* jiffies when one last left, or the wait began */
 	int error;
 	bool cancelled;
 	bool awaited;
+	bool has_line;			/* it has had limits, or the pool is fair */
+	bool tuning;			/* kpool_group_set_limits() is at work */
+	bool posted;			/* @errand is with the courier */
+	bool is_listed;
+	u8 refused;			/* why, if that awaits the room callback */
 #ifdef CONFIG_LOCKDEP
 	struct lockdep_map lockdep_map;
 #endif
+};
+
+/**
+ * struct kpool_step - a task of a sequence
+ * @task: what the drop callback and a hand-back receive
+ */
+struct kpool_step {
+	struct kpool_task task;
+	/* private: under the lock of the sequence's group */
+	void (*fn)(struct kpool_step *step);
+	void (*done)(struct kpool_step *step);
+	struct kpool_sequence *sequence;
+	struct list_head node;
+	struct kpool_shard *shard;	/* once it has finished out of turn, where it did */
+	u64 stamp;
+};
+
+/**
+ * struct kpool_sequence - tasks that run in parallel and complete in submission order
+ * @group: its steps, for limits, waits and cancels. A step is a member until its
+ *	done function has returned.
+ */
+struct kpool_sequence {
+	struct kpool_group group;
+	/* private: under the group's lock */
+	struct list_head steps;
+	struct list_head orphaned;	/* under a shard's lock */
+	bool completing;
 };
 
 /* Pools */
@@ -586,7 +646,7 @@ void *kpool_data(const struct kpool *pool);
 
 /*
  * Shared pools, for occasional work. They are unbounded, grow on demand and have
- * no thread while nobody uses them. A shutdown or a change of limits is refused.
+ * no thread while nobody uses them. A shutdown, and any setter, is refused.
  */
 extern struct kpool *kpool_system;		/* pinned */
 extern struct kpool *kpool_system_highpri;	/* pinned, at nice -20 */
@@ -818,7 +878,7 @@ int __must_check kpool_task_set_priority(struct kpool_task *task, unsigned int p
  * * 0 - accepted; a discarding policy may have dropped it already
  * * -EAGAIN - the pool is full
  * * -EALREADY - the task is already waiting in this pool
- * * -EBUSY - the task is waiting in another pool
+ * * -EBUSY - the task is waiting in another pool, or kpool_mod_timer() is moving it
  * * -ECANCELED - the task is disabled, or kpool_cancel_sync() is at work on it
  * * -ESHUTDOWN - the pool is shut down
  * * -EINVAL - the task has no function
@@ -1334,7 +1394,7 @@ void __kpool_group_init(struct kpool_group *group, struct kpool *pool, const cha
 			struct lock_class_key *key);
 
 /**
- * kpool_group_init() - make an empty group, or clear an empty one for reuse
+ * kpool_group_init() - make an empty group with no limits, or clear one for reuse
  * @group: the &struct kpool_group, which may be freed whenever a wait has found
  *	it empty and nothing more is submitted
  * @pool: the pool that its tasks run in
@@ -1347,6 +1407,24 @@ void __kpool_group_init(struct kpool_group *group, struct kpool *pool, const cha
 											\
 		__kpool_group_init(group, pool, "(kpool_group)" #group, &__key);	\
 	} while (0)
+
+/**
+ * kpool_group_set_limits() - limit how much of its pool a group can take
+ * @group: the group, which may be in use
+ * @max_running: up to %KPOOL_MAX_THREADS, or 0 for no limit. At that many, its
+ *	other tasks wait in the pool's queue without holding up anybody else's.
+ *	With 1 they run one by one in submission order, which excludes caller-runs.
+ * @max_waiting: up to %KPOOL_MAX_CAPACITY, or 0 for no limit. With that many
+ *	waiting for a thread the group is full, and a submit gets what a full
+ *	pool gives.
+ *
+ * No task is lost or interrupted if the group is now over a limit.
+ *
+ * Context: Process context. May sleep. May call the room callback.
+ * Return: 0, or -EINVAL with nothing changed.
+ */
+int __must_check kpool_group_set_limits(struct kpool_group *group, unsigned int max_running,
+					unsigned int max_waiting);
 
 /**
  * kpool_group_submit() - kpool_submit() as a member of a group
@@ -1463,6 +1541,87 @@ unsigned long kpool_group_cancel(struct kpool_group *group, kpool_give_back_t gi
  */
 unsigned long kpool_group_cancel_sync(struct kpool_group *group, kpool_give_back_t give_back,
 				      void *arg);
+
+/* Sequences */
+
+void __kpool_step_run(struct kpool_task *task);
+
+static inline void __kpool_sequence_init(struct kpool_sequence *sequence, struct kpool *pool,
+					 const char *name, struct lock_class_key *key)
+{
+	__kpool_group_init(&sequence->group, pool, name, key);
+	sequence->group.step_fn = __kpool_step_run;
+	INIT_LIST_HEAD(&sequence->steps);
+	sequence->completing = false;
+}
+
+/**
+ * kpool_sequence_init() - make an empty sequence
+ * @sequence: the &struct kpool_sequence, which may be freed when its group may
+ * @pool: the pool that its steps run in
+ *
+ * Context: Any context.
+ */
+#define kpool_sequence_init(sequence, pool)						\
+	do {										\
+		static struct lock_class_key __key;					\
+											\
+		__kpool_sequence_init(sequence, pool, "(kpool_sequence)" #sequence, &__key); \
+	} while (0)
+
+/**
+ * kpool_step_init() - make a new step
+ * @step: the &struct kpool_step, which must not be in a sequence
+ * @func: runs beside the sequence's other steps, and must not free the step
+ * @done_func: follows it, once every earlier step is done, dropped or removed.
+ *	Process context, and never beside another of the sequence's. It may free
+ *	the step or submit it again.
+ *
+ * A step that is dropped, removed by a cancel or handed back gets neither call.
+ * One that has started always gets both, and is the sequence's until the second.
+ *
+ * Context: Any context.
+ */
+#define kpool_step_init(step, func, done_func)					\
+	do {									\
+		static struct lock_class_key __key;				\
+		struct kpool_step *__step = (step);				\
+										\
+		__kpool_task_init(&__step->task, __kpool_step_run, "(kpool_step)" #func, &__key); \
+		__step->fn = (func);						\
+		__step->done = (done_func);					\
+		__step->sequence = NULL;					\
+	} while (0)
+
+/**
+ * kpool_sequence_submit() - kpool_submit() as the next step of a sequence
+ * @sequence: the sequence
+ * @step: the step. Between its two functions it counts as queued, in the pool
+ *	and in the sequence's group, so their limits bound the results that pile up.
+ *
+ * For a wait, pass &kpool_sequence.group and &kpool_step.task to
+ * kpool_group_submit_wait() or its _state form.
+ *
+ * Context: Any context. May call the rejection and drop callbacks.
+ * Return: as kpool_group_submit(), with -EBUSY also for a step that is not done.
+ */
+static inline int __must_check kpool_sequence_submit(struct kpool_sequence *sequence,
+						     struct kpool_step *step)
+{
+	return kpool_group_submit(&sequence->group, &step->task);
+}
+
+/**
+ * to_kpool_step() - get the step that a task belongs to
+ * @task: what the drop callback or a hand-back receives
+ *
+ * Context: Any context.
+ * Return: the step.
+ */
+static inline struct kpool_step *to_kpool_step(struct kpool_task *task)
+{
+	return container_of(task, struct kpool_step, task);
+}
 
 /* Units */
 

@@ -3,10 +3,11 @@
 #include <linux/export.h>
 
 #include "../core/commit.h"
-#include "../core/ids.h"
+#include "../core/hold.h"
 #include "../core/outcome.h"
 #include "../core/wait.h"
 #include "../threads/deadlock.h"
+#include "../threads/worker.h"
 #include "misuse.h"
 #include "task.h"
 
@@ -24,6 +25,17 @@ static void kpool_check_flush_task(struct kpool_shard *shard, struct kpool_task 
 		kpool_check_wait(shard->pool);
 }
 
+/* Are we the one task that the group of a waiting task may run? */
+static bool kpool_is_only_runner(struct kpool_task *task)
+{
+	struct kpool_thread *thread = kpool_current_thread();
+	struct kpool_group *group = task->group;
+
+	/* Whoever is changing the limit has not promised the new one yet. */
+	return thread && group && thread->worker.state == KPOOL_WORKER_BUSY &&
+	       thread->worker.run.group == group && data_race(group->max_running) == 1;
+}
+
 /* In the task's last pool. */
 static int kpool_flush_in(struct kpool_shard *shard, struct kpool_task *task, bool hasten)
 	__must_hold(&shard->lock)
@@ -31,7 +43,7 @@ static int kpool_flush_in(struct kpool_shard *shard, struct kpool_task *task, bo
 	struct kpool_awaited awaited = { .task = task, .birth = READ_ONCE(task->birth) };
 	bool waiting = kpool_waits_in(task, shard->id) && (hasten || kpool_is_due(task));
 
-	if (waiting && kpool_is_only_worker(shard))
+	if (waiting && (kpool_is_only_worker(shard) || kpool_is_only_runner(task)))
 		return -EDEADLK;
 	if (waiting && kpool_place_of(task) == KPOOL_ARMED)
 		kpool_timer_expire(shard, to_kpool_timer(task));

@@ -6,7 +6,7 @@
 #include <linux/device.h>
 #include <linux/export.h>
 
-#include "../core/ids.h"
+#include "../core/hold.h"
 #include "../core/outcome.h"
 #include "../threads/callback.h"
 #include "task.h"
@@ -90,7 +90,7 @@ static void kpool_refuse_submitters(struct kpool *pool, struct kpool_task *task)
 {
 	kpool_for_each_shard(shard, pool) {
 		/* One who comes to wait just now sees the bar, or is admitted after the cancel. */
-		if (!data_race(shard->room.nr_blocked))
+		if (!data_race(shard->room.nr_blocked + shard->room.nr_aside))
 			continue;
 		kpool_lock(shard);
 		while (kpool_refuse_blocked_task(shard, task))

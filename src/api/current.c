@@ -4,6 +4,7 @@
 
 #include "../core/caller.h"
 #include "../core/member.h"
+#include "../threads/steps.h"
 #include "../threads/worker.h"
 
 static struct kpool_run *kpool_current_run(struct kpool *pool)
@@ -51,6 +52,30 @@ void kpool_report_error(struct kpool *pool, int error)
 		kpool_group_fail(run->group, error);
 }
 EXPORT_SYMBOL_GPL(kpool_report_error);
+
+/* Every step's task has this function. */
+void __kpool_step_run(struct kpool_task *task)
+{
+	struct kpool_step *step = to_kpool_step(task);
+	struct kpool_sequence *sequence = READ_ONCE(step->sequence);
+	struct kpool_caller *caller;
+	struct kpool_worker *worker;
+
+	step->fn(step);
+	if (!sequence) {
+		/* It was submitted by itself, so it has no turn to wait for. */
+		step->done(step);
+		return;
+	}
+	caller = kpool_current_caller(sequence->group.pool);
+	if (caller) {
+		kpool_finish_step(caller->shard, &caller->run, step);
+		return;
+	}
+	worker = &kpool_current_thread()->worker;
+	kpool_finish_step(worker->at, &worker->run, step);
+}
+EXPORT_SYMBOL_GPL(__kpool_step_run);
 
 void *kpool_worker_data(struct kpool *pool)
 {

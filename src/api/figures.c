@@ -29,6 +29,7 @@ static void kpool_add_counters(struct kpool_counters *sum, const struct kpool_co
 	sum->cancelled += part->cancelled;
 	sum->returned += part->returned;
 	sum->rejected += part->rejected;
+	sum->expired += part->expired;
 	sum->missed_periods += part->missed_periods;
 	sum->threads_created += part->threads_created;
 	sum->threads_retired += part->threads_retired;

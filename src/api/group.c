@@ -11,18 +11,6 @@
 #include "../threads/worker.h"
 #include "misuse.h"
 
-void __kpool_group_init(struct kpool_group *group, struct kpool *pool, const char *name,
-			struct lock_class_key *key)
-{
-	*group = (struct kpool_group){ .pool = pool };
-	raw_spin_lock_init(&group->lock);
-	INIT_LIST_HEAD(&group->waiting);
-	INIT_LIST_HEAD(&group->blocked);
-	INIT_LIST_HEAD(&group->sleepers);
-	lockdep_init_map(&group->lockdep_map, name, key, 0);
-}
-EXPORT_SYMBOL_GPL(__kpool_group_init);
-
 /* Would a wait for the group wait for ourselves? */
 static bool kpool_is_member(struct kpool_group *group)
 {
@@ -43,10 +31,10 @@ static void kpool_dep_wait_group(struct kpool_group *group)
 		kpool_dep_wait(&group->lockdep_map);
 }
 
-/* The oldest member that has not started, and its shard. Under the group's lock. */
-static struct kpool_shard *kpool_first_member(struct kpool_group *group, struct kpool_task **task)
+/* The first member that has not started, and its shard. Under the group's lock. */
+static struct kpool_shard *kpool_find_member(struct kpool_group *group, struct kpool_task **task)
 {
-	*task = list_first_entry_or_null(&group->waiting, struct kpool_task, group_node);
+	*task = kpool_first_member(group);
 	return *task ? kpool_shard_with_id(group->pool, kpool_last_id(*task)) : NULL;
 }
 
@@ -59,7 +47,7 @@ static int kpool_begin_group_wait(struct kpool_group *group, long timeout)
 	int err = -EAGAIN;
 
 	raw_spin_lock(&group->lock);
-	shard = kpool_first_member(group, &task);
+	shard = kpool_find_member(group, &task);
 	if (!group->members) {
 		err = 0;
 	} else if (member || (timeout > 0 && shard && kpool_is_only_worker(shard))) {
@@ -68,7 +56,8 @@ static int kpool_begin_group_wait(struct kpool_group *group, long timeout)
 		err = -ETIMEDOUT;
 	} else if (!group->awaited) {
 		group->awaited = true;
-		group->progress = jiffies;
+		if (!group->nr_held && !group->nr_finished)
+			group->progress = jiffies;
 	}
 	raw_spin_unlock(&group->lock);
 	return err;
@@ -142,7 +131,7 @@ static struct kpool_remnant kpool_next_remnant(struct kpool_group *group)
 
 	raw_spin_lock(&group->lock);
 	next.blocked = list_first_entry_or_null(&group->blocked, struct kpool_blocked, group_node);
-	next.shard = next.blocked ? next.blocked->shard : kpool_first_member(group, &next.task);
+	next.shard = next.blocked ? next.blocked->shard : kpool_find_member(group, &next.task);
 	raw_spin_unlock(&group->lock);
 	return next;
 }

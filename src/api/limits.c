@@ -15,6 +15,7 @@ static const char *const kpool_limit_names[KPOOL_NR_LIMITS] = {
 	[KPOOL_LIMIT_QUEUE_CAPACITY]	= "queue_capacity",
 	[KPOOL_LIMIT_KEEP_ALIVE_MS]	= "keep_alive_ms",
 	[KPOOL_LIMIT_STALL_TIMEOUT_MS]	= "stall_timeout_ms",
+	[KPOOL_LIMIT_MAX_WAIT_MS]	= "max_wait_ms",
 	[KPOOL_LIMIT_GROWTH]		= "growth",
 	[KPOOL_LIMIT_CORE_TIMEOUT]	= "core_timeout",
 };
@@ -26,6 +27,7 @@ static void kpool_to_values(const struct kpool_limits *limits, unsigned int *val
 	values[KPOOL_LIMIT_QUEUE_CAPACITY] = limits->queue_capacity;
 	values[KPOOL_LIMIT_KEEP_ALIVE_MS] = limits->keep_alive_ms;
 	values[KPOOL_LIMIT_STALL_TIMEOUT_MS] = limits->stall_timeout_ms;
+	values[KPOOL_LIMIT_MAX_WAIT_MS] = limits->max_wait_ms;
 	values[KPOOL_LIMIT_GROWTH] = limits->growth;
 	values[KPOOL_LIMIT_CORE_TIMEOUT] = limits->core_timeout;
 }
@@ -38,6 +40,7 @@ static struct kpool_limits kpool_from_values(const unsigned int *values)
 		.queue_capacity		= values[KPOOL_LIMIT_QUEUE_CAPACITY],
 		.keep_alive_ms		= values[KPOOL_LIMIT_KEEP_ALIVE_MS],
 		.stall_timeout_ms	= values[KPOOL_LIMIT_STALL_TIMEOUT_MS],
+		.max_wait_ms		= values[KPOOL_LIMIT_MAX_WAIT_MS],
 		.growth			= values[KPOOL_LIMIT_GROWTH],
 		.core_timeout		= values[KPOOL_LIMIT_CORE_TIMEOUT],
 	};
@@ -123,7 +126,7 @@ static int kpool_end_edit(struct kpool *pool, const unsigned int *values, bool s
 
 	kpool_fill_default_limits(&limits);
 	fault = pool->is_system ? "limits: are fixed in a shared pool" :
-				  kpool_limits_fault(&limits, pool->config.ordered);
+				  kpool_limits_fault(&limits, &pool->config);
 	if (fault) {
 		raw_spin_unlock_irq(&pool->lock);
 		err = kpool_bad(pool, fault);
@@ -181,6 +184,9 @@ static const char *kpool_why_fixed(struct kpool *pool, enum kpool_limit limit)
 	if (limit == KPOOL_LIMIT_QUEUE_CAPACITY &&
 	    (config->queue_capacity == KPOOL_UNBOUNDED || READ_ONCE(pool->tuning.unbounded)))
 		return "the owner relies on the pool never being full";
+	/* Where the pool's lock is not held, the answer is asked for again under it. */
+	if (limit == KPOOL_LIMIT_MAX_WAIT_MS && !data_race(pool->tuning.limits.max_wait_ms))
+		return "only the owner can switch expiry on";
 	return NULL;
 }
 
@@ -213,7 +219,7 @@ int kpool_tune(struct kpool *pool, enum kpool_limit limit, unsigned int value)
 	values[limit] = value;
 	limits = kpool_from_values(values);
 	fixed = kpool_why_fixed(pool, limit);
-	fault = kpool_limits_fault(&limits, pool->config.ordered);
+	fault = kpool_limits_fault(&limits, &pool->config);
 	if (fixed || fault) {
 		raw_spin_unlock_irq(&pool->lock);
 	} else {

@@ -3,7 +3,7 @@
 #include <linux/export.h>
 #include <linux/topology.h>
 
-#include "../core/ids.h"
+#include "../core/hold.h"
 #include "../core/outcome.h"
 #include "../threads/callback.h"
 #include "misuse.h"

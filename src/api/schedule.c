@@ -2,7 +2,7 @@
 /* The timer calls. Their names are in brackets because kpool.h wraps them in macros. */
 #include <linux/export.h>
 
-#include "../core/ids.h"
+#include "../core/hold.h"
 #include "../core/route.h"
 #include "../core/timer.h"
 #include "../threads/callback.h"

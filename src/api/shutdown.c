@@ -2,6 +2,7 @@
 /* Shutting a pool down, and waiting for its end. */
 #include <linux/export.h>
 
+#include "../core/aside.h"
 #include "../core/dispatch.h"
 #include "../core/expiry.h"
 #include "../core/life.h"
@@ -26,6 +27,7 @@ static void kpool_close(struct kpool *pool, enum kpool_state state)
 	/* Only now, or the room callback could submit to a shard that is still open. */
 	kpool_for_each_shard(shard, pool) {
 		kpool_lock(shard);
+		kpool_arm_for_groups(shard);
 		kpool_settle_fully(shard);
 		kpool_offer_room(shard);
 		kpool_commit(shard);
@@ -70,8 +72,10 @@ static struct kpool_task *kpool_next_in_line(struct kpool_shard *shard, bool lat
 
 	if (shard->load.promised)
 		return list_first_entry(&tasks->promised, struct kpool_task, node);
-	while ((task = kpool_queue_head(&tasks->queue)) && kpool_place_of(task) == KPOOL_BEHIND) {
-		kpool_move(shard, task, KPOOL_BEHIND, KPOOL_PARKED);
+	while ((task = kpool_queue_head(&tasks->queue) ?:
+		       list_first_entry_or_null(&tasks->held, struct kpool_task, node)) &&
+	       kpool_place_of(task) == KPOOL_BEHIND) {
+		kpool_move_any(shard, task, KPOOL_PARKED);
 		kpool_relax(shard);
 	}
 	if (!task && late)

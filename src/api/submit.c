@@ -158,9 +158,20 @@ int kpool_submit_on(int cpu, struct kpool *pool, struct kpool_task *task)
 }
 EXPORT_SYMBOL_GPL(kpool_submit_on);
 
+/* A line is cheapest in one shard. In a pinned pool, tasks stay with their CPU all the same. */
+static struct kpool_shard *kpool_home_of(struct kpool *pool, struct kpool_group *group)
+{
+	/* A stale answer is a shard of the pool too. */
+	struct kpool_shard *home = group && pool->shared &&
+				   data_race(group->nr_queued + group->nr_held) ?
+				   READ_ONCE(group->home) : NULL;
+
+	return home ?: kpool_local_shard(pool);
+}
+
 int kpool_group_submit(struct kpool_group *group, struct kpool_task *task)
 {
-	return kpool_submit_to(kpool_local_shard(group->pool), task, group, KPOOL_NEWCOMER, NULL);
+	return kpool_submit_to(kpool_home_of(group->pool, group), task, group, KPOOL_NEWCOMER, NULL);
 }
 EXPORT_SYMBOL_GPL(kpool_group_submit);
 
@@ -213,9 +224,11 @@ static int __kpool_submit_wait(struct kpool *pool, struct kpool_task *task,
 	might_sleep();
 	if (err)
 		return err;
-	if (timeout > 0 && pool->config.queue_capacity != KPOOL_UNBOUNDED)
+	/* A limit that is being set is checked by the next call. */
+	if (timeout > 0 && (pool->config.queue_capacity != KPOOL_UNBOUNDED ||
+			    (group && data_race(group->max_waiting))))
 		kpool_check_reclaim(pool);
-	return kpool_submit_to(kpool_local_shard(pool), task, group, KPOOL_NEWCOMER, &patience);
+	return kpool_submit_to(kpool_home_of(pool, group), task, group, KPOOL_NEWCOMER, &patience);
 }
 
 int (kpool_submit_wait_state)(struct kpool *pool, struct kpool_task *task, long timeout,

@@ -3,6 +3,7 @@
 
 #include "../core/caller.h"
 #include "../core/commit.h"
+#include "../core/hold.h"
 #include "../core/ids.h"
 #include "../core/route.h"
 #include "../core/wait.h"

@@ -7,6 +7,7 @@
 #include "../core/renewal.h"
 #include "../threads/placement.h"
 #include "misuse.h"
+#include "workers.h"
 
 unsigned int kpool_prestart(struct kpool *pool)
 {
@@ -21,7 +22,7 @@ unsigned int kpool_prestart(struct kpool *pool)
 }
 EXPORT_SYMBOL_GPL(kpool_prestart);
 
-int kpool_set_nice(struct kpool *pool, int nice)
+int kpool_tune_nice(struct kpool *pool, int nice)
 {
 	might_sleep();
 	if (nice < MIN_NICE || nice > MAX_NICE)
@@ -31,9 +32,14 @@ int kpool_set_nice(struct kpool *pool, int nice)
 	kpool_change_nice(pool, nice);
 	return 0;
 }
+
+int kpool_set_nice(struct kpool *pool, int nice)
+{
+	return kpool_check_owned(pool) ?: kpool_tune_nice(pool, nice);
+}
 EXPORT_SYMBOL_GPL(kpool_set_nice);
 
-int kpool_set_cpumask(struct kpool *pool, const struct cpumask *mask)
+int kpool_tune_cpus(struct kpool *pool, const struct cpumask *mask)
 {
 	might_sleep();
 	if (kpool_is_pinned(pool))
@@ -43,6 +49,11 @@ int kpool_set_cpumask(struct kpool *pool, const struct cpumask *mask)
 		return kpool_bad(pool, "cpumask: has no online CPU");
 	kpool_change_cpus(pool, mask);
 	return 0;
+}
+
+int kpool_set_cpumask(struct kpool *pool, const struct cpumask *mask)
+{
+	return kpool_check_owned(pool) ?: kpool_tune_cpus(pool, mask);
 }
 EXPORT_SYMBOL_GPL(kpool_set_cpumask);
 

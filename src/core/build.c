@@ -6,6 +6,18 @@
 #include "commit.h"
 #include "expiry.h"
 #include "life.h"
+#include "member.h"
+
+static int kpool_add_ungrouped(struct kpool_shard *shard, struct kpool *pool, int node)
+{
+	static struct lock_class_key key;
+
+	shard->ungrouped = kzalloc_node(sizeof(*shard->ungrouped), GFP_KERNEL, node);
+	if (!shard->ungrouped)
+		return -ENOMEM;
+	__kpool_group_init(shard->ungrouped, pool, "(kpool_ungrouped)", &key);
+	return 0;
+}
 
 /* The layers above have yet to give its works their functions. */
 struct kpool_shard *kpool_shard_alloc(struct kpool *pool, unsigned int index, int node)
@@ -16,8 +28,9 @@ struct kpool_shard *kpool_shard_alloc(struct kpool *pool, unsigned int index, in
 		return NULL;
 	shard->runs.table = kcalloc_node(BIT(KPOOL_RUN_HASH_BITS), sizeof(*shard->runs.table),
 					 GFP_KERNEL, node);
-	if (!shard->runs.table || !zalloc_cpumask_var_node(&shard->cpus, GFP_KERNEL, node)) {
-		kfree(shard->runs.table);
+	if (!shard->runs.table || !zalloc_cpumask_var_node(&shard->cpus, GFP_KERNEL, node) ||
+	    (pool->config.fair && kpool_add_ungrouped(shard, pool, node))) {
+		kpool_shard_strip(shard);
 		kfree(shard);
 		return NULL;
 	}
@@ -29,10 +42,14 @@ struct kpool_shard *kpool_shard_alloc(struct kpool *pool, unsigned int index, in
 	shard->signs.ask_at = ULONG_MAX;
 	kpool_queue_init(&shard->tasks.queue, pool->config.priority_queue);
 	INIT_LIST_HEAD(&shard->tasks.promised);
+	INIT_LIST_HEAD(&shard->tasks.held);
 	INIT_LIST_HEAD(&shard->tasks.parked);
 	INIT_LIST_HEAD(&shard->tasks.dropping);
 	INIT_LIST_HEAD(&shard->sleepers.answered);
 	INIT_LIST_HEAD(&shard->room.blocked);
+	INIT_LIST_HEAD(&shard->room.aside);
+	INIT_LIST_HEAD(&shard->room.capped);
+	INIT_LIST_HEAD(&shard->orphans);
 	INIT_LIST_HEAD(&shard->idle.fresh);
 	INIT_LIST_HEAD(&shard->idle.stale);
 	INIT_LIST_HEAD(&shard->crew.exited);
@@ -59,7 +76,7 @@ void kpool_shard_stop(struct kpool_shard *shard)
 {
 	hrtimer_cancel(&shard->tasks.hrtimer);
 	kpool_later_stop(shard);
-	cancel_work_sync(&shard->drop_work);
+	cancel_work_sync(&shard->deferred);
 }
 
 /* Frees all but the struct itself, which kpool_put_memory() does. */
@@ -67,4 +84,5 @@ void kpool_shard_strip(struct kpool_shard *shard)
 {
 	free_cpumask_var(shard->cpus);
 	kfree(shard->runs.table);
+	kfree(shard->ungrouped);
 }

@@ -12,6 +12,7 @@
 #include "life.h"
 #include "renewal.h"
 #include "room.h"
+#include "shed.h"
 #include "signs.h"
 #include "stats.h"
 #include "watch.h"
@@ -45,9 +46,10 @@ static bool kpool_has_standing_chores(const struct kpool_shard *shard)
 /* In this order, each step can only make work for later ones. */
 void __kpool_settle(struct kpool_shard *shard)
 {
-	/* Room counts only once the queue has had the free threads. */
-	bool behind = kpool_fill_threads(shard) || kpool_admit_blocked(shard);
+	bool behind = kpool_shed(shard);
 
+	/* Room counts only once the queue has had the free threads. */
+	behind |= kpool_fill_threads(shard) || kpool_admit_blocked(shard);
 	kpool_settle_drained(shard);
 	behind |= kpool_trim(shard);
 	kpool_settle_slots(shard);

@@ -102,23 +102,41 @@ static bool kpool_pass_waiters(struct kpool *pool)
 	return passed != before;
 }
 
-static void kpool_end_groups(struct kpool *pool)
+/* One hop, which posts the next if there is one. */
+static void kpool_run_errand(struct kpool_group *group)
 {
-	struct kpool_shard *first = kpool_first_shard(pool);
-	struct kpool_group *group, *next;
+	struct kpool_shard *first = kpool_first_shard(group->pool), *next = NULL;
 
-	llist_for_each_entry_safe(group, next, llist_del_all(&pool->board.emptied), errand) {
-		kpool_lock(first);
-		kpool_group_leave(first, group);
+	kpool_lock(first);
+	raw_spin_lock(&group->lock);
+	group->posted = false;
+	if (group->has_line && !group->tuning)
+		next = kpool_serve_line(first, group);
+	if (next) {
+		raw_spin_unlock(&group->lock);
 		kpool_commit(first);
+
+		kpool_lock(next);
+		raw_spin_lock(&group->lock);
+		kpool_advance_line(next, group);
+		raw_spin_unlock(&group->lock);
+		kpool_commit(next);
+
+		kpool_lock(first);
+		raw_spin_lock(&group->lock);
 	}
+	__kpool_group_leave(first, group);
+	raw_spin_unlock(&group->lock);
+	kpool_commit(first);
 }
 
 static void kpool_courier_fn(struct irq_work *work)
 {
 	struct kpool *pool = container_of(work, struct kpool, board.courier);
+	struct kpool_group *group, *next;
 
-	kpool_end_groups(pool);
+	llist_for_each_entry_safe(group, next, llist_del_all(&pool->board.errands), errand)
+		kpool_run_errand(group);
 	if (kpool_pass_waiters(pool))
 		kpool_call_courier_later(kpool_first_shard(pool));
 
@@ -135,6 +153,6 @@ static void kpool_courier_fn(struct irq_work *work)
 
 void kpool_courier_init(struct kpool *pool)
 {
-	init_llist_head(&pool->board.emptied);
+	init_llist_head(&pool->board.errands);
 	pool->board.courier = IRQ_WORK_INIT_HARD(kpool_courier_fn);
 }

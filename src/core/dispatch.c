@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The moves of a waiting task that a submit does not make inline. */
+#include "aside.h"
 #include "crew.h"
 #include "dispatch.h"
 
@@ -20,7 +21,10 @@ bool kpool_fill_threads(struct kpool_shard *shard)
 	for (;;) {
 		if (shard->tasks.nr_parked)
 			kpool_update_paused(shard);
-		if (!shard->load.queued || shard->load.paused)
+		if (shard->load.paused)
+			break;
+		if (!shard->load.queued &&
+		    !(shard->ungrouped && shard->pool->nr_shards > 1 && kpool_pass_line(shard)))
 			break;
 		if (!kpool_has_free_thread(&shard->limits, &shard->load)) {
 			if (likely(!kpool_should_grow(&shard->limits, &shard->load)))
@@ -47,6 +51,48 @@ void kpool_give_new_thread(struct kpool_shard *shard, struct kpool_task *task)
 	}
 }
 
+/* A periodic timer could never leave the group. */
+static struct kpool_group *kpool_group_for_turns(struct kpool_shard *shard, struct kpool_task *task,
+						 u8 flags)
+{
+	return flags & KPOOL_TASK_TIMER && to_kpool_timer(task)->period ? NULL : shard->ungrouped;
+}
+
+/* kpool_dispatch() for any task. Its group's lock is held, so that @verdict is still true. */
+void kpool_dispatch_any(struct kpool_shard *shard, struct kpool_task *task, struct kpool_run *run,
+			enum kpool_verdict verdict, u8 flags)
+	__releases(&task->group->lock)
+{
+	struct kpool_group *group = task->group;
+	bool lined;
+
+	lockdep_assert_held(&shard->lock);
+	if (shard->limits.max_wait_ms) {
+		kpool_read_clock(shard);
+		flags |= KPOOL_TASK_TIMED;
+	}
+	if (!group && shard->ungrouped) {
+		kpool_unlock_group(group);
+		group = kpool_group_for_turns(shard, task, flags);
+		kpool_lock_group(group);
+		if (group)
+			kpool_add_member(group, task);
+	}
+
+	/* In an ordered pool, a task that is still running keeps its turn among all. */
+	lined = group && group->has_line && !(run && shard->pool->config.ordered);
+	if (lined) {
+		kpool_make_due(shard, task, flags);
+		kpool_enter_line(shard, task, run);
+		kpool_advance_line(shard, group);
+	}
+	kpool_unlock_group(group);
+	if (lined)
+		kpool_note_waiting(shard);
+	else
+		kpool_dispatch(shard, task, run, verdict, flags);
+}
+
 /* For a task that was accepted earlier and is due now, even after shutdown. */
 void kpool_dispatch_forced(struct kpool_shard *shard, struct kpool_task *task, u8 flags)
 {
@@ -57,8 +103,9 @@ void kpool_dispatch_forced(struct kpool_shard *shard, struct kpool_task *task, u
 	/* At the end of a run, the thread that has just become free is the queue's. */
 	if ((verdict == KPOOL_USE_FREE_THREAD && shard->load.queued) || shard->load.paused)
 		verdict = KPOOL_ENQUEUE;
-	kpool_dispatch(shard, task, kpool_find_run(shard, task), verdict,
-		       flags | KPOOL_TASK_FORCED);
+	kpool_lock_group(task->group);
+	kpool_dispatch_any(shard, task, kpool_find_run(shard, task), verdict,
+			   flags | KPOOL_TASK_FORCED);
 }
 
 /* Does the claim come from elsewhere, in a pool where the task may be running in another shard? */
@@ -87,9 +134,27 @@ static bool kpool_is_taken(const struct kpool_bid *bid, u32 claim)
 	return claim & (__KPOOL_PENDING | KPOOL_CLAIM_MOVING) & ~bid->mark;
 }
 
-/* Applies the admission table. Returns a verdict of rules 2 to 5, or an errno. */
-int kpool_judge(struct kpool_shard *shard, const struct kpool_bid *bid, enum kpool_right right)
+/* Says why in the bid. The verdict was made with @request, unless the group has spoken. */
+static int kpool_refuse(struct kpool_shard *shard, struct kpool_bid *bid,
+			struct kpool_request request, bool by_group)
 {
+	request.capped = false;
+	if (by_group)
+		bid->refusal = KPOOL_GROUP_FULL;
+	else if (kpool_admit(&shard->limits, &shard->load, request) != KPOOL_FULL)
+		bid->refusal = KPOOL_QUEUE_FULL;
+	else
+		bid->refusal = KPOOL_POOL_FULL;
+	return -EAGAIN;
+}
+
+/*
+ * Applies the admission table. Returns a verdict of rules 2 to 5, or an errno.
+ * Unless the submit is forced, its group's lock is held.
+ */
+int kpool_judge(struct kpool_shard *shard, struct kpool_bid *bid, enum kpool_right right)
+{
+	struct kpool_group *limited = right == KPOOL_BY_FORCE ? NULL : bid->group;
 	u32 claim = READ_ONCE(bid->task->claim);
 	struct kpool_request request = {
 		.waiting_here = kpool_claim_is_for(claim, shard->id),
@@ -97,8 +162,10 @@ int kpool_judge(struct kpool_shard *shard, const struct kpool_bid *bid, enum kpo
 		.shut_down = !kpool_is_open(shard),
 		.forced = right == KPOOL_BY_FORCE,
 		.behind_waiters = right == KPOOL_NEWCOMER && shard->room.nr_blocked,
+		.capped = limited && kpool_is_capped(limited),
 	};
 	enum kpool_verdict verdict;
+	bool by_group;
 
 	lockdep_assert_held(&shard->lock);
 	if (claim & KPOOL_CLAIM_BARS || (bid->group && READ_ONCE(bid->group->cancelled)))
@@ -116,12 +183,14 @@ int kpool_judge(struct kpool_shard *shard, const struct kpool_bid *bid, enum kpo
 	default:
 		if (kpool_is_astray(shard, bid))
 			return -ESTALE;
-		return verdict == KPOOL_FULL ? -EAGAIN : verdict;
+		by_group = limited && kpool_group_refuses(limited, bid);
+		if (by_group || verdict == KPOOL_FULL)
+			return kpool_refuse(shard, bid, request, by_group);
+		return verdict;
 	}
 }
 
-/* After kpool_judge(). Another pool or a cancel may yet be quicker. */
-int kpool_accept(struct kpool_shard *shard, struct kpool_bid *bid)
+static int __kpool_accept(struct kpool_shard *shard, struct kpool_bid *bid)
 {
 	u32 claim, arrivals = bid->arrivals;
 	int err;
@@ -145,19 +214,35 @@ int kpool_accept(struct kpool_shard *shard, struct kpool_bid *bid)
 	return err;
 }
 
-/* Rules 0 to 5. -EAGAIN means that the shard is full. */
+/* After kpool_judge(). Another pool or a cancel may yet be quicker. */
+int kpool_accept(struct kpool_shard *shard, struct kpool_bid *bid)
+{
+	int err;
+
+	kpool_lock_group(bid->group);
+	err = __kpool_accept(shard, bid);
+	kpool_unlock_group(bid->group);
+	return err;
+}
+
+/* Rules 0 to 5. -EAGAIN means that the shard or the group is full. */
 int kpool_offer(struct kpool_shard *shard, struct kpool_bid *bid)
 {
 	struct kpool_run *run = kpool_find_run(shard, bid->task);
 	/* A task on a worker has a place already. */
 	bool placed = run && run->outcome == KPOOL_COMPLETED;
 	enum kpool_right right = placed ? KPOOL_BY_FORCE : bid->right;
-	int verdict = kpool_judge(shard, bid, right);
-	int err = verdict < 0 ? verdict : kpool_accept(shard, bid);
+	int verdict, err;
 
-	if (!err)
-		kpool_dispatch(shard, bid->task, run, verdict,
-			       right == KPOOL_BY_FORCE ? KPOOL_TASK_FORCED : 0);
+	/* In one hold, so that submits to several shards keep the group's limits. */
+	kpool_lock_group(bid->group);
+	verdict = kpool_judge(shard, bid, right);
+	err = verdict < 0 ? verdict : __kpool_accept(shard, bid);
+	if (err)
+		kpool_unlock_group(bid->group);
+	else
+		kpool_dispatch_any(shard, bid->task, run, verdict,
+				   right == KPOOL_BY_FORCE ? KPOOL_TASK_FORCED : 0);
 	return err;
 }
 
@@ -172,5 +257,5 @@ void kpool_withdraw(struct kpool_shard *shard, struct kpool_task *task)
 	/* The thread that it was promised is free for the queue. */
 	if (kpool_place_of(task) == KPOOL_PROMISED)
 		kpool_unsettle(shard);
-	kpool_move(shard, task, kpool_place_of(task), KPOOL_NOWHERE);
+	kpool_move_any(shard, task, KPOOL_NOWHERE);
 }

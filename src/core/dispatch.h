@@ -4,42 +4,23 @@
 #define KPOOL_DISPATCH_H
 
 #include "../lib/claim.h"
+#include "bid.h"
 #include "health.h"
+#include "line.h"
 #include "member.h"
 #include "run.h"
 #include "sample.h"
 
-/* What a submit may pass. */
-enum kpool_right {
-	KPOOL_NEWCOMER,
-	KPOOL_FIRST_IN_LINE,	/* the others who wait for room */
-	KPOOL_BY_FORCE,		/* the bound */
-};
-
-/*
- * A submit on its way. In a pool with several shards, a task is running in at
- * most one, and only that one may accept it. If the task's claim names a shard of
- * the pool, it is that one. Otherwise kpool_route() has searched them all.
- */
-struct kpool_bid {
-	struct kpool_task *task;
-	struct kpool_group *group;
-	enum kpool_right right;
-	struct kpool_shard *home;	/* that of the CPU which it was made on or for */
-	u32 mark;			/* KPOOL_CLAIM_MOVING if that is our own doing */
-	u32 origin;			/* the claim's id before the search; 0 if there was none */
-	u32 arrivals;			/* the count for the task's address before the search */
-	struct kpool_shard *found;	/* where it found the task running */
-};
-
 void kpool_wait_behind(struct kpool_shard *shard, struct kpool_task *task, struct kpool_run *run);
 void kpool_give_new_thread(struct kpool_shard *shard, struct kpool_task *task);
+void kpool_dispatch_any(struct kpool_shard *shard, struct kpool_task *task, struct kpool_run *run,
+			enum kpool_verdict verdict, u8 flags) __releases(&task->group->lock);
 void kpool_dispatch_forced(struct kpool_shard *shard, struct kpool_task *task, u8 flags);
 bool kpool_fill_threads(struct kpool_shard *shard);
 void kpool_withdraw(struct kpool_shard *shard, struct kpool_task *task);
 
 /* These give -ESTALE if the bid has to be routed again. */
-int kpool_judge(struct kpool_shard *shard, const struct kpool_bid *bid, enum kpool_right right);
+int kpool_judge(struct kpool_shard *shard, struct kpool_bid *bid, enum kpool_right right);
 int kpool_accept(struct kpool_shard *shard, struct kpool_bid *bid);
 int kpool_offer(struct kpool_shard *shard, struct kpool_bid *bid);
 
@@ -53,15 +34,16 @@ static __always_inline void kpool_promote(struct kpool_shard *shard)
 {
 	struct kpool_task *task = kpool_queue_head(&shard->tasks.queue);
 
-	if (likely(kpool_place_of(task) == KPOOL_QUEUED))
+	if (likely((task->flags & (KPOOL_TASK_PLACE | KPOOL_TASK_LINED)) == KPOOL_QUEUED))
 		kpool_move(shard, task, KPOOL_QUEUED, KPOOL_PROMISED);
 	else
-		kpool_move(shard, task, KPOOL_BEHIND, KPOOL_PARKED);
+		kpool_move_any(shard, task,
+			       kpool_place_of(task) == KPOOL_QUEUED ? KPOOL_PROMISED : KPOOL_PARKED);
 }
 
 /*
- * Accepts an idle task if its claim is still as @seen. From here on the submit
- * is sure of an outcome, and the caller has to put the task somewhere.
+ * Accepts an idle task if its claim is still as @seen, under the group's lock too.
+ * From here on the submit is sure of an outcome, and the task has to be put somewhere.
  */
 static __always_inline int kpool_accept_idle(struct kpool_shard *shard, struct kpool_task *task,
 					     struct kpool_group *group, u32 seen)
@@ -81,14 +63,19 @@ static __always_inline int kpool_accept_idle(struct kpool_shard *shard, struct k
 	return 0;
 }
 
-/* Makes an accepted task due: behind @run if there is one, or as @verdict says. */
-static __always_inline void kpool_dispatch(struct kpool_shard *shard, struct kpool_task *task,
-					   struct kpool_run *run, enum kpool_verdict verdict,
+static __always_inline void kpool_make_due(struct kpool_shard *shard, struct kpool_task *task,
 					   u8 flags)
 {
 	task->flags = kpool_sample(shard, &shard->times.accepts) ? flags | KPOOL_TASK_TIMED : flags;
 	kpool_stamp(shard, task);
+}
 
+/* Makes an accepted task due that has no line: behind @run if there is one, or as @verdict says. */
+static __always_inline void kpool_dispatch(struct kpool_shard *shard, struct kpool_task *task,
+					   struct kpool_run *run, enum kpool_verdict verdict,
+					   u8 flags)
+{
+	kpool_make_due(shard, task, flags);
 	if (unlikely(run))
 		kpool_wait_behind(shard, task, run);
 	else if (likely(verdict == KPOOL_ENQUEUE))
@@ -111,6 +98,7 @@ static __always_inline bool kpool_offer_usual(struct kpool_shard *shard, struct 
 {
 	u32 claim = READ_ONCE(task->claim);
 	enum kpool_verdict verdict;
+	bool accepted;
 
 	if (unlikely(shard->chores) ||
 	    (claim &&
@@ -118,8 +106,12 @@ static __always_inline bool kpool_offer_usual(struct kpool_shard *shard, struct 
 		return false;
 
 	verdict = kpool_find_room(&shard->limits, &shard->load, forced);
-	if (unlikely(verdict == KPOOL_FULL || verdict == KPOOL_ADD_THREAD ||
-		     kpool_accept_idle(shard, task, group, claim)))
+	if (unlikely(verdict == KPOOL_FULL || verdict == KPOOL_ADD_THREAD))
+		return false;
+	kpool_lock_group(group);
+	accepted = !(group && group->has_line) && !kpool_accept_idle(shard, task, group, claim);
+	kpool_unlock_group(group);
+	if (unlikely(!accepted))
 		return false;
 	kpool_dispatch(shard, task, NULL, verdict, forced ? KPOOL_TASK_FORCED : 0);
 	return true;

@@ -55,6 +55,7 @@ void kpool_note_waiting(struct kpool_shard *shard)
 	lockdep_assert_held(&shard->lock);
 	if (!shard->vitals.watching)
 		kpool_start_ticking(shard);
+	level -= min(level, shard->load.held);
 	if (shard->load.queued >= level && kpool_is_overloaded(shard))
 		kpool_note_full(shard);
 
@@ -78,16 +79,18 @@ static u64 kpool_progress(const struct kpool_shard *shard)
 	       shard->crew.created + shard->crew.retired;
 }
 
-/* The lock makes the first rejection of a window exactly one. */
-void kpool_note_rejection(struct kpool_shard *shard)
+/* The lock makes the first rejection of a window exactly one. If not @full, a group is. */
+void kpool_note_rejection(struct kpool_shard *shard, bool full)
 {
 	struct kpool_rejection *last = &shard->vitals.rejection;
 	u64 now = get_jiffies_64();
 
 	lockdep_assert_held(&shard->lock);
 	shard->vitals.rejected++;
-	shard->vitals.refused_at = kpool_progress(shard);
-	kpool_note_full(shard);
+	if (full) {
+		shard->vitals.refused_at = kpool_progress(shard);
+		kpool_note_full(shard);
+	}
 	if (last->when &&
 	    now - last->when <= msecs_to_jiffies(shard->pool->config.report_interval_ms))
 		return;

@@ -6,7 +6,7 @@
 #include "shard.h"
 
 void kpool_note_waiting(struct kpool_shard *shard);
-void kpool_note_rejection(struct kpool_shard *shard);
+void kpool_note_rejection(struct kpool_shard *shard, bool full);
 bool kpool_take_rejection(struct kpool_shard *shard, struct kpool_rejection *rejection);
 unsigned long kpool_holdup_by(struct kpool_shard *shard, const struct kpool_run *run);
 unsigned int kpool_diagnose(struct kpool_shard *shard, unsigned long holdup, bool was_stalled);

@@ -12,7 +12,7 @@ extern struct kthread_worker kpool_spawner;
 /* Follows health, reports and joins workers. It waits for no pool and no memory. */
 extern struct kthread_worker kpool_monitor;
 
-/* For deferred drops and for moving workers, where one pool's wait must not hold up another. */
+/* For deferred callbacks and for moving workers, where one pool's wait must not hold up another. */
 extern struct workqueue_struct *kpool_wq;
 
 #endif /* KPOOL_HELPERS_H */

@@ -27,6 +27,7 @@ static void kpool_check_task(struct kpool_shard *shard, struct kpool_task *task,
 	WARN_ON_ONCE(!(places & BIT(place)));
 	WARN_ON_ONCE(!kpool_waits_in(task, shard->id));
 	WARN_ON_ONCE(task->stamp > shard->times.clock);
+	WARN_ON_ONCE(place == KPOOL_HELD && !(task->flags & KPOOL_TASK_LINED));
 
 	/* A task that could start or be dropped is not running. */
 	if (place == KPOOL_ARMED)
@@ -64,6 +65,7 @@ static void kpool_check_tasks(struct kpool_shard *shard)
 	unsigned int level;
 
 	kpool_check_list(shard, &tasks->promised, BIT(KPOOL_PROMISED), &census);
+	kpool_check_list(shard, &tasks->held, BIT(KPOOL_HELD) | BIT(KPOOL_BEHIND), &census);
 	kpool_check_list(shard, &tasks->parked, BIT(KPOOL_PARKED), &census);
 	kpool_check_list(shard, &tasks->dropping, BIT(KPOOL_DROPPING), &census);
 	for (level = 0; level <= KPOOL_MAX_PRIORITY; level++)
@@ -77,6 +79,7 @@ static void kpool_check_tasks(struct kpool_shard *shard)
 	WARN_ON_ONCE(census.in_place[KPOOL_QUEUED] != shard->load.queued);
 	WARN_ON_ONCE(census.in_place[KPOOL_BEHIND] + census.in_place[KPOOL_PARKED] !=
 		     tasks->nr_parked);
+	WARN_ON_ONCE(census.in_place[KPOOL_HELD] + shard->runs.lingering != shard->load.held);
 	WARN_ON_ONCE(census.not_due != tasks->nr_timers);
 	WARN_ON_ONCE(census.reserved + shard->runs.guests != shard->load.reserved);
 
@@ -103,7 +106,10 @@ static void kpool_check_counts(struct kpool_shard *shard)
 
 	WARN_ON_ONCE(shard->watches.covered > kpool_nr_due(shard));
 	WARN_ON_ONCE((shard->room.nr_blocked == 0) != list_empty(&shard->room.blocked));
-	WARN_ON_ONCE((shard->room.nr_blocked == 0) != RB_EMPTY_ROOT(&shard->room.by_task));
+	WARN_ON_ONCE((shard->room.nr_aside == 0) !=
+		     (list_empty(&shard->room.aside) && list_empty(&shard->room.capped)));
+	WARN_ON_ONCE((shard->room.nr_blocked + shard->room.nr_aside == 0) !=
+		     RB_EMPTY_ROOT(&shard->room.by_task));
 	/* Destroy has to wait for them all. */
 	WARN_ON_ONCE(shard->pins < shard->calls.count);
 

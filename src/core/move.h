@@ -9,8 +9,9 @@
 enum kpool_place {
 	KPOOL_NOWHERE,	/* idle, or on its way from one place to another */
 	KPOOL_ARMED,	/* a timer that is not due */
-	KPOOL_BEHIND,	/* has a turn in the queue, but its own run has yet to end */
+	KPOOL_BEHIND,	/* has a turn in the queue or a line, but its own run has yet to end */
 	KPOOL_PARKED,	/* set aside until its own run ends or its group's cancel arrives */
+	KPOOL_HELD,	/* waits in its group's line for the group's turn or limit */
 	KPOOL_QUEUED,	/* waits for a thread */
 	KPOOL_PROMISED,	/* a thread is free or coming for it */
 	KPOOL_DROPPING,	/* waits for a context in which it can be dropped */
@@ -19,27 +20,31 @@ enum kpool_place {
 /* Where a task can go from each place. A cancel takes it from any. */
 static const u8 __maybe_unused kpool_moves[] = {
 	[KPOOL_NOWHERE]  = BIT(KPOOL_ARMED) | BIT(KPOOL_BEHIND) | BIT(KPOOL_PARKED) |
-			   BIT(KPOOL_QUEUED) | BIT(KPOOL_PROMISED) | BIT(KPOOL_DROPPING),
+			   BIT(KPOOL_HELD) | BIT(KPOOL_QUEUED) | BIT(KPOOL_PROMISED) |
+			   BIT(KPOOL_DROPPING),
 	[KPOOL_ARMED]	 = BIT(KPOOL_NOWHERE),
-	[KPOOL_BEHIND]	 = BIT(KPOOL_NOWHERE) | BIT(KPOOL_QUEUED) | BIT(KPOOL_PARKED),
-	[KPOOL_PARKED]	 = BIT(KPOOL_NOWHERE) | BIT(KPOOL_QUEUED),
+	[KPOOL_BEHIND]	 = BIT(KPOOL_NOWHERE) | BIT(KPOOL_HELD) | BIT(KPOOL_QUEUED) |
+			   BIT(KPOOL_PARKED),
+	[KPOOL_PARKED]	 = BIT(KPOOL_NOWHERE) | BIT(KPOOL_HELD) | BIT(KPOOL_QUEUED),
+	[KPOOL_HELD]	 = BIT(KPOOL_NOWHERE) | BIT(KPOOL_QUEUED),
 	[KPOOL_QUEUED]	 = BIT(KPOOL_NOWHERE) | BIT(KPOOL_PROMISED),
 	[KPOOL_PROMISED] = BIT(KPOOL_NOWHERE) | BIT(KPOOL_PARKED) | BIT(KPOOL_QUEUED),
 	[KPOOL_DROPPING] = BIT(KPOOL_NOWHERE),
 };
 
 #define KPOOL_TASK_PLACE	0x07
-#define KPOOL_TASK_FORCED	0x08	/* never evicted */
+#define KPOOL_TASK_FORCED	0x08	/* never evicted or expired */
 #define KPOOL_TASK_TIMED	0x10	/* its stamp is exact */
 #define KPOOL_TASK_TIMER	0x20	/* came through the timer calls */
-#define KPOOL_TASK_FATE		0xc0	/* 0 to run, or KPOOL_FATE() */
+#define KPOOL_TASK_DOOMED	0x40	/* is to be dropped */
+#define KPOOL_TASK_LINED	0x80	/* came through its group's line, which counts its moves */
 
-/* Flags for a task that is to be dropped. */
-#define KPOOL_FATE(reason)	(((reason) + 1) << 6)
+/* Flags for KPOOL_DROPPING, where those for forced and timed are free to hold the reason. */
+#define KPOOL_FATE(reason)	(KPOOL_TASK_DOOMED | (reason) << 3)
 
 static inline enum kpool_drop_reason kpool_fate_of(const struct kpool_task *task)
 {
-	return (task->flags >> 6) - 1;
+	return task->flags >> 3 & 3;
 }
 
 static inline enum kpool_place kpool_place_of(const struct kpool_task *task)
@@ -79,6 +84,13 @@ static inline void kpool_update_paused(struct kpool_shard *shard)
 	kpool_unsettle(shard);
 }
 
+static inline void kpool_count_held(struct kpool_shard *shard, int change)
+{
+	shard->load.held += change;
+	kpool_reset_level(shard);
+	kpool_unsettle(shard);
+}
+
 static __always_inline void kpool_count(struct kpool_shard *shard, const struct kpool_task *task,
 					enum kpool_place place, int change)
 {
@@ -86,6 +98,8 @@ static __always_inline void kpool_count(struct kpool_shard *shard, const struct 
 		shard->load.queued += change;
 	} else if (place == KPOOL_PROMISED) {
 		shard->load.promised += change;
+	} else if (place == KPOOL_HELD) {
+		kpool_count_held(shard, change);
 	} else if (place == KPOOL_NOWHERE || place == KPOOL_DROPPING) {
 		return;
 	} else if (kpool_is_due(task)) {
@@ -102,6 +116,8 @@ static __always_inline struct list_head *kpool_list_for(struct kpool_shard *shar
 {
 	if (place == KPOOL_PROMISED)
 		return &shard->tasks.promised;
+	if (place == KPOOL_HELD || (place == KPOOL_BEHIND && task->flags & KPOOL_TASK_LINED))
+		return &shard->tasks.held;
 	if (place == KPOOL_PARKED)
 		return &shard->tasks.parked;
 	if (place == KPOOL_DROPPING)
@@ -117,7 +133,10 @@ static inline void kpool_check_move(const struct kpool_task *task, enum kpool_pl
 #endif
 }
 
-/* Callers say where the task is, so that the compiler keeps only that case. */
+/*
+ * Callers say where the task is, so that the compiler keeps only that case. A task
+ * that may have come through a line is moved with kpool_move_any().
+ */
 static __always_inline void kpool_move(struct kpool_shard *shard, struct kpool_task *task,
 				       enum kpool_place from, enum kpool_place to)
 {
@@ -138,7 +157,7 @@ static __always_inline void kpool_move(struct kpool_shard *shard, struct kpool_t
 		kpool_link(node, kpool_list_for(shard, task, to));
 	} else if (to == KPOOL_NOWHERE) {
 		kpool_unlink(node);
-	} else if (to != KPOOL_QUEUED) {
+	} else if (from == KPOOL_HELD || (to != KPOOL_QUEUED && to != KPOOL_HELD)) {
 		list_bulk_move_tail(kpool_list_for(shard, task, to), node, node);
 	} else if (from != KPOOL_BEHIND) {
 		/* It has had its turn once. One that was only behind has never lost it. */

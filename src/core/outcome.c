@@ -14,7 +14,7 @@ void kpool_resume_follower(struct kpool_shard *shard, struct kpool_run *run)
 	else if (other)
 		kpool_follow(shard, other, true);
 	else
-		kpool_move(shard, task, kpool_place_of(task), KPOOL_QUEUED);
+		kpool_move_any(shard, task, KPOOL_QUEUED);
 }
 
 /* Cancels the task if it waits here. Returns what kpool_cancel() does. */

@@ -14,7 +14,7 @@ unsigned int kpool_remove(struct kpool_shard *shard, struct kpool_task *task);
 /* Most tasks need nothing of a worker but the call. */
 static inline bool kpool_is_plain(const struct kpool_task *task)
 {
-	return !(task->flags & (KPOOL_TASK_FATE | KPOOL_TASK_TIMER | KPOOL_TASK_TIMED)) &&
+	return !(task->flags & (KPOOL_TASK_DOOMED | KPOOL_TASK_TIMER | KPOOL_TASK_TIMED)) &&
 	       !task->group;
 }
 
@@ -42,7 +42,7 @@ static __always_inline void kpool_begin(struct kpool_shard *shard, struct kpool_
 
 	/* No member is periodic. */
 	if (!plain && run->group)
-		kpool_group_begin(run->group, task, kpool_gives_up(run));
+		kpool_group_begin(shard, task, run->outcome);
 	else if (!plain && task->flags & KPOOL_TASK_TIMER && to_kpool_timer(task)->period &&
 		 run->outcome == KPOOL_COMPLETED)
 		kpool_timer_hold(shard, to_kpool_timer(task), run);
@@ -65,7 +65,7 @@ static __always_inline void kpool_end(struct kpool_shard *shard, struct kpool_ru
 	lockdep_assert_held(&shard->lock);
 	kpool_count_outcome(shard, run);
 	if (unlikely(run->group))
-		kpool_group_leave(shard, run->group);
+		kpool_end_member(shard, run->group, run->outcome == KPOOL_COMPLETED);
 	kpool_notify_watches(shard, run->stamp);
 	if (unlikely(run->followed))
 		kpool_resume_follower(shard, run);

@@ -64,7 +64,9 @@ struct kpool_board {
 	unsigned long *backlogged;	/* it wants others' workers */
 	bool refused;			/* O: a refusal by all awaits the room callback */
 	atomic_t undrained;		/* shards that are open or have tasks */
-	struct llist_head emptied;	/* S: groups whose last member has left another shard */
+	atomic_t refused_groups;	/* those whose own refusal awaits it */
+	struct llist_head errands;	/* S: groups that need something done in another shard */
+	bool had_errand;		/* +: so the courier has run, even if there is one shard */
 	struct irq_work courier;	/* S: sees to all of these */
 	u32 arrivals[1 << KPOOL_ARRIVAL_BITS];	/* atomic: of tasks from other pools, by address */
 };
@@ -108,6 +110,7 @@ struct kpool {
 	struct kpool_callers callers;
 	struct kpool_headcount headcount;
 	struct kpool_turn turn;
+	struct list_head groups;	/* O: those that have had two tasks pending, and still have one */
 	mempool_t *flushes;		/* S: a watch for each shard, if there are several */
 	refcount_t refs;		/* S: of owner, spawner and waiters, on the memory alone */
 	struct rcu_head rcu;		/* S */

@@ -3,6 +3,7 @@
  * Whoever makes room submits on a sleeper's behalf, under the same lock, so that
  * nothing barges. A cancel finds its sleepers by task or by group.
  */
+#include "aside.h"
 #include "member.h"
 #include "room.h"
 
@@ -98,9 +99,13 @@ void kpool_unblock(struct kpool_shard *shard, struct kpool_blocked *blocked)
 	if (group) {
 		raw_spin_lock(&group->lock);
 		list_del(&blocked->group_node);
+		kpool_advance_line(shard, group);
 		raw_spin_unlock(&group->lock);
 	}
-	shard->room.nr_blocked--;
+	if (blocked->aside)
+		shard->room.nr_aside--;
+	else
+		shard->room.nr_blocked--;
 }
 
 static void kpool_answer_blocked(struct kpool_shard *shard, struct kpool_blocked *blocked,
@@ -113,30 +118,51 @@ static void kpool_answer_blocked(struct kpool_shard *shard, struct kpool_blocked
 	kpool_answer(shard, &blocked->sleeper);
 }
 
+/* The oldest has been refused for its group's sake, which must not hold the others up. */
+static void kpool_pass_over(struct kpool_shard *shard)
+{
+	if (!kpool_set_aside(shard, kpool_oldest_blocked(shard)))
+		return;
+	shard->room.stale = false;
+	shard->room.progress = jiffies;
+	/* The next may have room elsewhere that nobody has tried for it. */
+	if (shard->pool->shared && shard->room.nr_blocked)
+		kpool_call_courier(shard->pool);
+}
+
 /* Answers the oldest until the shard is full. Returns true if it stopped short of that. */
 bool kpool_admit_blocked(struct kpool_shard *shard)
 {
 	struct kpool_room *room = &shard->room;
 	unsigned int budget = KPOOL_BATCH;
+	struct kpool_blocked *blocked;
 	int err;
 
 	lockdep_assert_held(&shard->lock);
-	while (room->nr_blocked && !room->lent) {
+	for (;;) {
+		if (room->nr_aside || room->cramped)
+			kpool_recall_aside(shard);
+		if (!room->nr_blocked || room->lent)
+			return false;
 		if (!budget--)
 			return true;
-		err = kpool_offer(shard, &kpool_oldest_blocked(shard)->bid);
+		blocked = kpool_oldest_blocked(shard);
+		err = kpool_offer(shard, &blocked->bid);
+		if (err == -EAGAIN && blocked->bid.refusal != KPOOL_POOL_FULL) {
+			kpool_pass_over(shard);
+			continue;
+		}
 		if (err == -ESTALE && !room->stale) {
 			room->stale = true;
 			kpool_call_courier(shard->pool);
 		}
 		if (err == -EAGAIN || err == -ESTALE)
-			break;
-		kpool_answer_blocked(shard, kpool_oldest_blocked(shard), err);
-		/* Beside a reserved place, that task may have taken the queue past its bound. */
-		if (shard->load.reserved && kpool_fill_threads(shard))
+			return false;
+		kpool_answer_blocked(shard, blocked, err);
+		/* That task may have gone through a line, or taken the queue past its bound. */
+		if (kpool_fill_threads(shard))
 			return true;
 	}
-	return false;
 }
 
 /* Gives the courier the oldest waiter to try elsewhere. NULL if there is none to give. */

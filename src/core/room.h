@@ -5,17 +5,6 @@
 
 #include "dispatch.h"
 #include "signs.h"
-#include "sleeper.h"
-
-struct kpool_blocked {
-	struct kpool_sleeper sleeper;	/* on room.blocked until it is answered */
-	struct rb_node task_node;	/* L: in room.by_task */
-	struct list_head group_node;	/* under its group's lock */
-	struct kpool_shard *shard;	/* I */
-	unsigned int state;		/* I: that it sleeps in */
-	struct kpool_bid bid;		/* L, or the courier's while it is lent */
-	int result;			/* L: -EAGAIN until it is answered */
-};
 
 /* How far kpool_rouse_blocked() has come. Starts as zeroes. */
 struct kpool_blocked_key {
@@ -32,13 +21,6 @@ struct kpool_blocked *kpool_lend_blocked(struct kpool_shard *shard);
 void kpool_return_blocked(struct kpool_shard *shard, int result, bool routed_here);
 bool kpool_rouse_blocked(struct kpool_shard *shard, struct kpool_blocked_key *key,
 			 unsigned int spared);
-
-static inline void kpool_arm_room(struct kpool_shard *shard, bool armed)
-{
-	lockdep_assert_held(&shard->lock);
-	shard->room.armed = armed;
-	shard->chores |= armed;
-}
 
 /* Of a settled pool. */
 static inline bool kpool_room_is_due(const struct kpool_shard *shard)

@@ -100,7 +100,8 @@ static struct kpool_shard *kpool_shard_with_room(struct kpool_shard *shard)
 
 /*
  * kpool_offer() to the pool: to the bid's home, and then to any shard with room.
- * With -EAGAIN it ends at home, or where the task is in a caller-run or a drop.
+ * With -EAGAIN it ends at home, where the task is in a caller-run or a drop, or
+ * wherever it has found its group full.
  */
 struct kpool_shard *kpool_tender(struct kpool_shard *shard, struct kpool_bid *bid, int *result)
 	__must_hold(&shard->lock)
@@ -117,7 +118,7 @@ struct kpool_shard *kpool_tender(struct kpool_shard *shard, struct kpool_bid *bi
 			bid->origin = 0;
 			continue;
 		}
-		if (*result != -EAGAIN || !pool->shared)
+		if (*result != -EAGAIN || !pool->shared || bid->refusal == KPOOL_GROUP_FULL)
 			return shard;
 
 		kpool_show_full(shard);

@@ -76,6 +76,7 @@ struct kpool_worker {
 struct kpool_tasks {
 	struct list_head promised;
 	struct kpool_queue queue;
+	struct list_head held;		/* those that are in their group's line */
 	struct list_head parked;
 	struct list_head dropping;
 	unsigned long nr_parked;	/* due, and parked or behind their own run */
@@ -91,6 +92,8 @@ struct kpool_runs {
 	u64 outcomes[KPOOL_OUTCOMES];
 	unsigned int guests;		/* other shards' workers, each with a place reserved */
 	unsigned int droppers;		/* workers and guests that are in a drop */
+	unsigned long lingering;	/* steps that have run, and wait for their turn to be done */
+	u64 expired;
 	u64 helped;			/* tasks that guests have taken */
 	u16 births;			/* the last task->birth given out */
 };
@@ -115,15 +118,19 @@ struct kpool_watches {
 	unsigned long progress;		/* jiffies when the first of those last fell */
 };
 
-/* Who waits for room; room.c. All L. */
+/* Who waits for room; room.c and aside.c. All L. */
 struct kpool_room {
-	unsigned int nr_blocked;
+	unsigned int nr_blocked;	/* on @blocked */
+	unsigned int nr_aside;		/* on @aside and @capped */
 	bool armed;			/* a refusal may await the room callback */
+	bool cramped;			/* one awaits room in the queue, as a free thread is no use */
 	bool lent;			/* the courier is trying the oldest in other shards */
 	bool bounced;			/* and has been wanted for that again meanwhile */
 	bool stale;			/* only the courier can submit the oldest's task */
 	struct list_head blocked;	/* struct kpool_blocked, oldest first */
-	struct rb_root by_task;		/* the same */
+	struct list_head aside;		/* the same, whom their own group keeps out */
+	struct list_head capped;	/* the same, whom no free thread helps */
+	struct rb_root by_task;		/* all of those */
 	unsigned long progress;		/* jiffies when the oldest was last answered */
 };
 
@@ -163,6 +170,12 @@ struct kpool_demand {
 	bool unmet;			/* L+: the last look wanted more than the shard's share */
 	bool watching;			/* @timer is armed */
 	struct hrtimer timer;		/* S: for the next look */
+};
+
+/* When to look for tasks that have waited too long; shed.c. All L. */
+struct kpool_shedding {
+	unsigned long looked_at;	/* jiffies */
+	unsigned long pause;		/* from then until the next can have expired */
 };
 
 /* Rebuilding the workers' private data; renewal.c. All L. */
@@ -272,6 +285,7 @@ struct kpool_shard {
 	struct kpool_sleepers sleepers;
 	struct kpool_crew crew;
 	struct kpool_demand demand;
+	struct kpool_shedding shedding;
 	struct kpool_renewal renewal;
 	struct kpool_later later;
 	struct kpool_vitals vitals;
@@ -279,7 +293,9 @@ struct kpool_shard {
 	unsigned int index;		/* I: in pool->shards */
 	int node;			/* I: for its memory and threads */
 	cpumask_var_t cpus;		/* I: whose submits it takes while it has a share */
-	struct work_struct drop_work;	/* S: empties tasks.dropping */
+	struct kpool_group *ungrouped;	/* I: in a fair pool, takes the turns of tasks with no group */
+	struct list_head orphans;	/* L: step.c; sequences whose done calls no worker will make */
+	struct work_struct deferred;	/* S: empties that and tasks.dropping */
 	struct list_head dying;		/* M: exited workers that are not dead yet */
 	struct rcu_head rcu;		/* S */
 	struct kpool_times times;
@@ -293,12 +309,13 @@ static inline bool kpool_is_open(const struct kpool_shard *shard)
 /* Tasks that are due and wait for a worker. */
 static inline unsigned long kpool_nr_waiting(const struct kpool_shard *shard)
 {
-	return shard->load.queued + shard->load.promised + shard->tasks.nr_parked;
+	return shard->load.queued + shard->load.held + shard->load.promised +
+	       shard->tasks.nr_parked;
 }
 
 static inline unsigned long kpool_in_flight(const struct kpool_shard *shard)
 {
-	u64 count = shard->runs.submitted;
+	u64 count = shard->runs.submitted + shard->runs.lingering;
 	unsigned int outcome;
 
 	for (outcome = 0; outcome < KPOOL_OUTCOMES; outcome++)
@@ -326,11 +343,19 @@ static inline bool kpool_keeps_a_worker(const struct kpool_shard *shard)
 	return config->worker_setup || (config->reclaim_safe && !shard->index);
 }
 
+/* Then a free thread does not mean a free place. */
+static inline bool kpool_is_overheld(const struct kpool_shard *shard)
+{
+	return shard->load.held > shard->limits.queue_capacity;
+}
+
 /* What a shard with no chores is known to be, so that each task need not ask again. */
 static inline bool kpool_is_calm(const struct kpool_shard *shard)
 {
 	return kpool_is_open(shard) && !shard->life.frozen && !shard->room.nr_blocked &&
-	       !shard->room.armed && !shard->renewal.nr_stale && !shard->load.reserved &&
+	       !shard->room.armed && !shard->room.cramped && list_empty(&shard->room.capped) &&
+	       !shard->renewal.nr_stale && !shard->load.reserved && !kpool_is_overheld(shard) &&
+	       !shard->ungrouped && !shard->limits.max_wait_ms &&
 	       !(shard->pool->config.ordered && shard->tasks.nr_parked) &&
 	       shard->load.threads <= shard->limits.max_threads;
 }

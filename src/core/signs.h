@@ -31,6 +31,13 @@ static inline bool kpool_refuses_newcomers(const struct kpool_shard *shard)
 	return kpool_is_saturated(shard) || (shard->pool->shared && shard->room.nr_blocked);
 }
 
+static inline void kpool_arm_room(struct kpool_shard *shard, bool armed)
+{
+	lockdep_assert_held(&shard->lock);
+	shard->room.armed = armed;
+	shard->chores |= armed;
+}
+
 static inline void kpool_call_courier(struct kpool *pool)
 {
 	irq_work_queue(&pool->board.courier);

@@ -31,6 +31,7 @@ u64 kpool_oldest_wait(struct kpool_shard *shard)
 		oldest = min_t(u64, oldest, timer->node.expires);
 	oldest = kpool_oldest_in(&tasks->parked, oldest);
 	oldest = kpool_oldest_in(&tasks->promised, oldest);
+	oldest = kpool_oldest_in(&tasks->held, oldest);
 	for (level = tasks->queue.levels; level <= tasks->queue.top; level++)
 		oldest = kpool_oldest_in(level, oldest);
 	return now - oldest;
@@ -43,13 +44,13 @@ static unsigned long kpool_queue_remaining(const struct kpool_shard *shard)
 	if (capacity == KPOOL_UNBOUNDED)
 		return ULONG_MAX;
 	capacity += shard->load.away;
-	return capacity - min(capacity, shard->load.queued + shard->load.reserved);
+	return capacity - min(capacity, shard->load.queued + shard->load.held + shard->load.reserved);
 }
 
 /* A task that has the place of a worker who is away is in no place of the queue's. */
 static unsigned long kpool_nr_standing_in(const struct kpool_shard *shard)
 {
-	unsigned long queued = shard->load.queued;
+	unsigned long queued = shard->load.queued + shard->load.held;
 
 	return min_t(unsigned long, shard->load.away,
 		     queued - min_t(unsigned long, queued, shard->limits.queue_capacity));
@@ -67,13 +68,13 @@ void kpool_load_stats(struct kpool_shard *shard, struct kpool_stats *stats)
 		.starting		= shard->load.threads - shard->crew.workers,
 		.active			= kpool_nr_active(shard),
 		.renewals_pending	= shard->renewal.nr_stale,
-		.blocked_submitters	= shard->room.nr_blocked,
+		.blocked_submitters	= shard->room.nr_blocked + shard->room.nr_aside,
 		.promised		= shard->load.promised + shard->tasks.nr_parked +
 					  standing_in,
-		.queued			= shard->load.queued - standing_in,
+		.queued			= shard->load.queued + shard->load.held - standing_in,
 		.queue_remaining	= kpool_queue_remaining(shard),
 		.timers			= shard->tasks.nr_timers,
-		.in_flight		= kpool_in_flight(shard),
+		.in_flight		= kpool_in_flight(shard) - shard->runs.lingering,
 		.oldest_wait_ns		= kpool_oldest_wait(shard),
 		.counters = {
 			.submitted	 = shard->runs.submitted,
@@ -83,6 +84,7 @@ void kpool_load_stats(struct kpool_shard *shard, struct kpool_stats *stats)
 			.cancelled	 = shard->runs.outcomes[KPOOL_CANCELLED],
 			.returned	 = shard->runs.outcomes[KPOOL_RETURNED],
 			.rejected	 = shard->vitals.rejected,
+			.expired	 = shard->runs.expired,
 			.missed_periods	 = shard->missed_periods,
 			.threads_created = shard->crew.created,
 			.threads_retired = shard->crew.retired,

@@ -40,7 +40,7 @@ bool kpool_timer_move(struct kpool_shard *shard, struct kpool_timer *timer, ktim
 	if (!(task->flags & KPOOL_TASK_TIMER))
 		timer->period = 0;
 	/* Already due: it keeps its turn, and a flush goes on waiting for it. */
-	if (delay <= 0 && was_due && !(task->flags & KPOOL_TASK_FATE))
+	if (delay <= 0 && was_due && !(task->flags & KPOOL_TASK_DOOMED))
 		return false;
 
 	kpool_withdraw(shard, task);
@@ -69,7 +69,7 @@ void kpool_timer_abandon(struct kpool_shard *shard, struct kpool_timer *timer)
 {
 	lockdep_assert_held(&shard->lock);
 	kpool_dispatch_forced(shard, &timer->task,
-			      shard->pool->config.on_drop ? KPOOL_FATE(KPOOL_DROP_SHUTDOWN) : 0);
+			      shard->pool->config.on_drop ? KPOOL_TASK_DOOMED : 0);
 }
 
 /* Returns true if it stopped with more timers due by @now. */

@@ -15,6 +15,7 @@ struct kpool_load {
 	unsigned int busy;
 	unsigned int promised;
 	unsigned long queued;
+	unsigned long held;	/* have room in the queue, but their groups hold them back */
 	unsigned int reserved;	/* places of tasks that are in none of those counts */
 	unsigned int away;	/* of @busy, those in another shard, whose places stay here */
 	bool paused;		/* no thread is promised or added for now */
@@ -26,6 +27,7 @@ struct kpool_request {
 	bool shut_down;
 	bool forced;
 	bool behind_waiters;	/* others have been waiting for room */
+	bool capped;		/* its group has all the threads that it may */
 };
 
 enum kpool_verdict {
@@ -49,16 +51,16 @@ static inline bool kpool_has_free_thread(const struct kpool_limits *limits,
 static inline bool kpool_queue_full(const struct kpool_limits *limits,
 				    const struct kpool_load *load)
 {
-	return load->queued >= (u64)limits->queue_capacity + load->away;
+	return load->queued + load->held >= (u64)limits->queue_capacity + load->away;
 }
 
-/* With no place reserved and no worker away, this follows from the rules. */
+/* With no place reserved or held and no worker away, this follows from the rules. */
 static inline bool kpool_places_taken(const struct kpool_limits *limits,
 				      const struct kpool_load *load)
 {
-	return unlikely(load->reserved || load->away) &&
-	       (u64)load->busy - load->away + load->promised + load->queued + load->reserved >=
-	       (u64)limits->max_threads + limits->queue_capacity;
+	return unlikely(load->reserved || load->held || load->away) &&
+	       (u64)load->busy - load->away + load->promised + load->queued + load->held +
+	       load->reserved >= (u64)limits->max_threads + limits->queue_capacity;
 }
 
 /* Rules 2 to 4, which give the task a thread; KPOOL_ENQUEUE if none does. */
@@ -101,9 +103,8 @@ static inline enum kpool_verdict kpool_admit(const struct kpool_limits *limits,
 		return KPOOL_CLOSED;
 	if (!request.forced && (request.behind_waiters || kpool_places_taken(limits, load)))
 		return KPOOL_FULL;
-	if (load->paused)
-		return request.forced || !kpool_queue_full(limits,
-							   load) ? KPOOL_ENQUEUE : KPOOL_FULL;
+	if (load->paused || request.capped)
+		return !request.forced && kpool_queue_full(limits, load) ? KPOOL_FULL : KPOOL_ENQUEUE;
 	return kpool_find_room(limits, load, request.forced);
 }
 
@@ -117,7 +118,8 @@ static inline bool kpool_may_grow(const struct kpool_limits *limits, const struc
 {
 	return load->threads < limits->max_threads &&
 	       (load->threads < limits->core_threads || limits->growth == KPOOL_GROW_EAGER ||
-		(u64)load->queued + load->reserved > (u64)limits->queue_capacity + load->away);
+		(u64)load->queued + load->held + load->reserved >
+		(u64)limits->queue_capacity + load->away);
 }
 
 /* The resize rule: should a thread be added for the head of the queue? */

@@ -32,6 +32,7 @@ struct kpool_limits kpool_limits_of(const struct kpool_config *config)
 		.queue_capacity		= config->queue_capacity,
 		.keep_alive_ms		= config->keep_alive_ms,
 		.stall_timeout_ms	= config->stall_timeout_ms,
+		.max_wait_ms		= config->max_wait_ms,
 		.growth			= config->growth,
 		.core_timeout		= config->core_timeout,
 	};
@@ -45,13 +46,13 @@ static bool kpool_ms_is_valid(unsigned int ms)
 	return ms && ms <= KPOOL_MAX_MS;
 }
 
-const char *kpool_limits_fault(const struct kpool_limits *limits, bool ordered)
+const char *kpool_limits_fault(const struct kpool_limits *limits, const struct kpool_config *config)
 {
 	unsigned int capacity = limits->queue_capacity;
 
 	if (!limits->max_threads || limits->max_threads > KPOOL_MAX_THREADS)
 		return "max_threads: must be 1 to " __stringify(KPOOL_MAX_THREADS);
-	if (ordered && limits->max_threads != 1)
+	if (config->ordered && limits->max_threads != 1)
 		return "max_threads: must be 1 in an ordered pool";
 	if (limits->core_threads > limits->max_threads)
 		return "core_threads: is above max_threads";
@@ -63,6 +64,10 @@ const char *kpool_limits_fault(const struct kpool_limits *limits, bool ordered)
 	if (!kpool_ms_is_valid(limits->stall_timeout_ms) &&
 	    limits->stall_timeout_ms != KPOOL_STALL_OFF)
 		return "stall_timeout_ms: must be at most 14 days, or KPOOL_STALL_OFF";
+	if (limits->max_wait_ms > KPOOL_MAX_MS)
+		return "max_wait_ms: must be at most 14 days";
+	if (limits->max_wait_ms && !config->on_drop)
+		return "max_wait_ms: needs on_drop, to take the tasks that expire";
 	if ((unsigned int)limits->growth > KPOOL_GROW_ON_DEMAND)
 		return "growth: is not a KPOOL_GROW_* value";
 	return NULL;
@@ -83,6 +88,10 @@ static const char *kpool_policy_fault(const struct kpool_config *config)
 		return "sharding: would break the order of an ordered pool";
 	if (config->ordered && config->priority_queue)
 		return "priority_queue: would break the order of an ordered pool";
+	if (config->fair && config->ordered)
+		return "fair: would break the order of an ordered pool";
+	if (config->fair && config->priority_queue)
+		return "fair: turns and priority_queue cannot both decide who is next";
 	if (!kpool_ms_is_valid(config->report_interval_ms))
 		return "report_interval_ms: must be at most 14 days";
 	return NULL;
@@ -145,7 +154,7 @@ int kpool_check_config(const char *name, const struct kpool_config *config)
 		return -EINVAL;
 	}
 
-	fault = kpool_limits_fault(&limits, config->ordered) ?: kpool_policy_fault(config) ?:
+	fault = kpool_limits_fault(&limits, config) ?: kpool_policy_fault(config) ?:
 		kpool_worker_fault(config);
 	if (fault) {
 		pr_err("%s: bad %s\n", name, fault);

@@ -12,6 +12,7 @@
 
 /* They are copied in one hold of the lock. */
 #define KPOOL_WAITING_ROWS	256
+#define KPOOL_GROUP_ROWS	32
 
 static struct dentry *kpool_root;
 
@@ -43,6 +44,7 @@ static int waiting_show(struct seq_file *seq, void *unused)
 {
 	static const char *const places[] = {
 		[KPOOL_QUEUED]		= "queued",
+		[KPOOL_HELD]		= "held",
 		[KPOOL_PROMISED]	= "promised",
 		[KPOOL_PARKED]		= "parked",
 		[KPOOL_BEHIND]		= "parked",
@@ -69,6 +71,36 @@ static int waiting_show(struct seq_file *seq, void *unused)
 	return 0;
 }
 DEFINE_SHOW_ATTRIBUTE(waiting);
+
+static int groups_show(struct seq_file *seq, void *unused)
+{
+	struct kpool_group_info *infos, *info;
+	unsigned long total;
+	int count;
+
+	infos = kmalloc_array(KPOOL_GROUP_ROWS, sizeof(*infos), GFP_KERNEL);
+	count = infos ? kpool_copy_fullest_groups(seq->private, infos, KPOOL_GROUP_ROWS, &total) :
+			-ENOMEM;
+	if (count < 0) {
+		kfree(infos);
+		return count;
+	}
+
+	seq_puts(seq, "WAITING    RUNNING MAX_RUNNING MAX_WAITING LABEL                GROUP\n");
+	for (info = infos; info < infos + count; info++) {
+		seq_printf(seq, "%-10lu %-7lu %-11u %-11u %-20lu ", info->waiting, info->running,
+			   info->max_running, info->max_waiting, info->label);
+		if (info->ungrouped)
+			seq_puts(seq, "none\n");
+		else
+			seq_printf(seq, "%p\n", info->address);
+	}
+	if (total > count)
+		seq_printf(seq, "... and %lu more\n", total - count);
+	kfree(infos);
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(groups);
 
 static int histograms_show(struct seq_file *seq, void *unused)
 {
@@ -153,6 +185,7 @@ void kpool_debugfs_add(struct kpool *pool)
 	pool->debugfs = debugfs_create_dir(pool->name, kpool_root);
 	debugfs_create_file("workers", 0400, pool->debugfs, pool, &workers_fops);
 	debugfs_create_file("waiting", 0400, pool->debugfs, pool, &waiting_fops);
+	debugfs_create_file("groups", 0400, pool->debugfs, pool, &groups_fops);
 	debugfs_create_file("histograms", 0400, pool->debugfs, pool, &histograms_fops);
 	debugfs_create_file("shards", 0400, pool->debugfs, pool, &shards_fops);
 	debugfs_create_file("last_rejection", 0400, pool->debugfs, pool, &last_rejection_fops);

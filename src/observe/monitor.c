@@ -65,7 +65,7 @@ static void kpool_tick_fn(struct kthread_work *work)
 	kpool_lock(shard);
 	before = shard->vitals.health;
 	stall.ms = kpool_diagnose(shard, holdup, was_stalled);
-	stall.sleepers = shard->sleepers.count - shard->room.nr_blocked;
+	stall.sleepers = shard->sleepers.count - shard->room.nr_blocked - shard->room.nr_aside;
 	changed = shard->vitals.health != before;
 	kpool_commit(shard);
 	if (!changed)

@@ -2,6 +2,7 @@
 /* Reads a pool in holds of the lock that do not grow with it. */
 #include <linux/pid.h>
 #include <linux/sched/task.h>
+#include <linux/slab.h>
 
 #include "../core/caller.h"
 #include "../core/commit.h"
@@ -140,6 +141,70 @@ void kpool_describe_shard(struct kpool_shard *shard, struct kpool_shard_info *in
 	kpool_commit(shard);
 }
 
+/* The pool's lock keeps the group there. It nests inside the group's, so the counts are racy. */
+static struct kpool_group_info kpool_describe_group(const struct kpool_group *group)
+{
+	/* The home is set before a second task makes the group appear in the list. */
+	struct kpool_shard *home = READ_ONCE(group->home);
+
+	/* Each count is right for some moment. */
+	return data_race(((struct kpool_group_info){
+		.address	= group,
+		.ungrouped	= home && home->ungrouped == group,
+		.label		= group->label,
+		.waiting	= group->nr_pending,
+		.running	= max_t(long, group->active - group->nr_queued, 0),
+		.max_running	= group->max_running,
+		.max_waiting	= group->max_waiting,
+	}));
+}
+
+/* Keeps @infos in order of tasks waiting. Returns how many of its @room are in use now. */
+static unsigned int kpool_rank_group(struct kpool_group_info *infos, unsigned int count,
+				     unsigned int room, const struct kpool_group_info *info)
+{
+	unsigned int at = count;
+
+	for (; at && infos[at - 1].waiting < info->waiting; at--)
+		if (at < room)
+			infos[at] = infos[at - 1];
+	if (at < room)
+		infos[at] = *info;
+	return min(count + 1, room);
+}
+
+/* Describes the @room groups with most tasks waiting. Returns how many, or -ENOMEM. */
+int kpool_copy_fullest_groups(struct kpool *pool, struct kpool_group_info *infos, unsigned int room,
+			      unsigned long *total)
+{
+	/* Marks our place while the lock is dropped. To another reader it has no task waiting. */
+	struct kpool_group *cursor = kzalloc(sizeof(*cursor), GFP_KERNEL);
+	struct kpool_group_info info;
+	unsigned int count = 0;
+
+	if (!cursor)
+		return -ENOMEM;
+	*total = 0;
+	raw_spin_lock_irq(&pool->lock);
+	/* Groups join at the head, so the walk ends however many come. */
+	list_add(&cursor->listed, &pool->groups);
+	while (!list_is_last(&cursor->listed, &pool->groups)) {
+		info = kpool_describe_group(list_next_entry(cursor, listed));
+		list_move(&cursor->listed, cursor->listed.next);
+		raw_spin_unlock_irq(&pool->lock);
+		if (info.waiting) {
+			count = kpool_rank_group(infos, count, room, &info);
+			++*total;
+		}
+		cond_resched();
+		raw_spin_lock_irq(&pool->lock);
+	}
+	list_del(&cursor->listed);
+	raw_spin_unlock_irq(&pool->lock);
+	kfree(cursor);
+	return count;
+}
+
 struct kpool_task_copy {
 	struct kpool_task_info *next, *end;
 	u64 now;
@@ -182,12 +247,13 @@ static unsigned long kpool_copy_shard(struct kpool_task_copy *copy, struct kpool
 	int level;
 
 	kpool_lock(shard);
-	total = kpool_nr_waiting(shard) + tasks->nr_timers;
+	total = kpool_nr_waiting(shard) - shard->runs.lingering + tasks->nr_timers;
 	copy->now = kpool_read_clock(shard);
 	kpool_copy_list(copy, &tasks->parked);
 	kpool_copy_list(copy, &tasks->promised);
 	for (level = KPOOL_MAX_PRIORITY; level >= 0; level--)
 		kpool_copy_list(copy, &tasks->queue.levels[level]);
+	kpool_copy_list(copy, &tasks->held);
 
 	timer = kpool_first_timer(shard);
 	while (timer && kpool_copy_task(copy, &timer->task))

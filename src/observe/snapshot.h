@@ -21,6 +21,13 @@ struct kpool_task_info {
 	kpool_fn_t fn;
 };
 
+struct kpool_group_info {
+	const void *address;	/* only to tell groups apart */
+	bool ungrouped;		/* it stands for the tasks with no group, in a fair pool */
+	unsigned long label, waiting, running;
+	unsigned int max_running, max_waiting;
+};
+
 struct kpool_shard_info {
 	struct kpool_stats stats;
 	u64 passed, helped;
@@ -36,6 +43,8 @@ unsigned int kpool_oldest_run_ms(struct kpool *pool);
 unsigned long kpool_longest_holdup(struct kpool_shard *shard);
 unsigned int kpool_copy_waiting(struct kpool *pool, struct kpool_task_info *infos,
 				unsigned int room, unsigned long *total);
+int kpool_copy_fullest_groups(struct kpool *pool, struct kpool_group_info *infos, unsigned int room,
+			      unsigned long *total);
 void kpool_describe_shard(struct kpool_shard *shard, struct kpool_shard_info *info);
 
 #endif /* KPOOL_SNAPSHOT_H */

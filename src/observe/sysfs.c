@@ -7,6 +7,7 @@
 #include <linux/sysfs.h>
 
 #include "../api/limits.h"
+#include "../api/workers.h"
 #include "../lib/names.h"
 #include "../threads/placement.h"
 #include "../threads/registry.h"
@@ -145,6 +146,10 @@ KPOOL_LIMIT(stall_timeout_ms, KPOOL_LIMIT_STALL_TIMEOUT_MS,
 	    .words = { { "off", KPOOL_STALL_OFF }, { "never", KPOOL_STALL_OFF } },
 	    .rule = "a whole number of milliseconds from 0 to 1209600000 (14 days), off or never");
 
+KPOOL_SHOW(max_wait_ms, "%u", kpool_limits_at(kobj).max_wait_ms)
+KPOOL_LIMIT(max_wait_ms, KPOOL_LIMIT_MAX_WAIT_MS, .least = 1, .most = KPOOL_MAX_MS,
+	    .rule = "a whole number of milliseconds from 1 to 1209600000 (14 days)");
+
 /* The rules above spell these out. */
 static_assert(KPOOL_MAX_CAPACITY == 1000000000 && KPOOL_MAX_MS == 1209600000);
 
@@ -165,7 +170,7 @@ static ssize_t nice_store(struct kobject *kobj, struct kobj_attribute *attr, con
 		kpool_log_refusal(&input, "is read-only: the workers are SCHED_FIFO");
 		return -EPERM;
 	}
-	err = kpool_parse_value(&input, &syntax, &nice) ?: kpool_set_nice(pool, nice);
+	err = kpool_parse_value(&input, &syntax, &nice) ?: kpool_tune_nice(pool, nice);
 	return err ? err : (ssize_t)count;
 }
 
@@ -197,7 +202,7 @@ static ssize_t cpulist_store(struct kobject *kobj, struct kobj_attribute *attr, 
 	}
 	if (!zalloc_cpumask_var(&mask, GFP_KERNEL))
 		return -ENOMEM;
-	err = kpool_parse_cpulist(&input, mask) ?: kpool_set_cpumask(kpool_of(kobj), mask);
+	err = kpool_parse_cpulist(&input, mask) ?: kpool_tune_cpus(kpool_of(kobj), mask);
 	free_cpumask_var(mask);
 	return err ? err : (ssize_t)count;
 }
@@ -223,6 +228,7 @@ static struct kobj_attribute queue_remaining_attr =
 
 KPOOL_READING(reject, "%s", kpool_policy_name(kpool_of(kobj)));
 KPOOL_READING(sharding, "%s", kpool_sharding_names[kpool_of(kobj)->config.sharding]);
+KPOOL_READING(fair, "%d", kpool_of(kobj)->config.fair);
 KPOOL_READING(shards, "%u", kpool_of(kobj)->nr_shards);
 KPOOL_READING(state, "%s", kpool_state_names[kpool_stats_at(kobj).state]);
 KPOOL_READING(health, "%s", kpool_health_names[kpool_stats_at(kobj).health]);
@@ -249,6 +255,7 @@ KPOOL_READING(dropped, "%llu", kpool_stats_at(kobj).counters.dropped);
 KPOOL_READING(cancelled, "%llu", kpool_stats_at(kobj).counters.cancelled);
 KPOOL_READING(returned, "%llu", kpool_stats_at(kobj).counters.returned);
 KPOOL_READING(rejected, "%llu", kpool_stats_at(kobj).counters.rejected);
+KPOOL_READING(expired, "%llu", kpool_stats_at(kobj).counters.expired);
 KPOOL_READING(missed_periods, "%llu", kpool_stats_at(kobj).counters.missed_periods);
 KPOOL_READING(threads_created, "%llu", kpool_stats_at(kobj).counters.threads_created);
 KPOOL_READING(threads_retired, "%llu", kpool_stats_at(kobj).counters.threads_retired);
@@ -264,9 +271,11 @@ static struct attribute *kpool_attrs[] = {
 	&keep_alive_ms_attr.kattr.attr,
 	&growth_attr.kattr.attr,
 	&stall_timeout_ms_attr.kattr.attr,
+	&max_wait_ms_attr.kattr.attr,
 	&nice_attr.attr,
 	&cpulist_attr.attr,
 	&reject_attr.attr,
+	&fair_attr.attr,
 	&sharding_attr.attr,
 	&shards_attr.attr,
 	&state_attr.attr,
@@ -295,6 +304,7 @@ static struct attribute *kpool_attrs[] = {
 	&cancelled_attr.attr,
 	&returned_attr.attr,
 	&rejected_attr.attr,
+	&expired_attr.attr,
 	&missed_periods_attr.attr,
 	&threads_created_attr.attr,
 	&threads_retired_attr.attr,

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "../core/caller.h"
 #include "../core/dispatch.h"
-#include "../core/helpers.h"
 #include "callback.h"
 
 /* For a task that is claimed and nowhere. */
@@ -12,42 +11,14 @@ void kpool_drop(struct kpool_shard *shard, struct kpool_task *task, enum kpool_d
 	struct kpool_caller caller = { .run.outcome = KPOOL_DROPPED };
 
 	lockdep_assert_held(&shard->lock);
+	if (reason == KPOOL_DROP_EXPIRED)
+		trace_kpool_expire(shard->pool->name, task, task->fn);
 	kpool_caller_enter(shard, &caller, task);
 	kpool_dep_callback_begin(shard->pool, kpool_callback_kind(may_sleep));
 	shard->pool->config.on_drop(shard->pool, task, reason, may_sleep);
 	kpool_dep_callback_end(shard->pool, kpool_callback_kind(may_sleep));
 	kpool_caller_leave(shard, &caller);
-}
-
-/*
- * For PREEMPT_RT, where the callback could not free the task in a hard interrupt
- * or under a raw lock. Not an irq_work, which a CPU that goes offline would strand.
- */
-void kpool_drop_later(struct kpool_shard *shard, struct kpool_task *task,
-		      enum kpool_drop_reason reason)
-{
-	lockdep_assert_held(&shard->lock);
-	task->flags = KPOOL_FATE(reason);
-	kpool_move(shard, task, KPOOL_NOWHERE, KPOOL_DROPPING);
-	queue_work(kpool_wq, &shard->drop_work);
-}
-
-static void kpool_drop_work_fn(struct work_struct *work)
-{
-	struct kpool_shard *shard = container_of(work, struct kpool_shard, drop_work);
-	struct kpool_task *task;
-
-	kpool_lock(shard);
-	while ((task = list_first_entry_or_null(&shard->tasks.dropping, struct kpool_task, node))) {
-		kpool_withdraw(shard, task);
-		kpool_drop(shard, task, kpool_fate_of(task), false);
-	}
-	kpool_commit(shard);
-}
-
-void kpool_drop_work_init(struct kpool_shard *shard)
-{
-	INIT_WORK(&shard->drop_work, kpool_drop_work_fn);
+	shard->runs.expired += reason == KPOOL_DROP_EXPIRED;
 }
 
 /* One step of a loop that empties a pool or a group, with a break for the lock. */

@@ -11,9 +11,6 @@
 
 void kpool_drop(struct kpool_shard *shard, struct kpool_task *task, enum kpool_drop_reason reason,
 		bool may_sleep) __must_hold(&shard->lock);
-void kpool_drop_later(struct kpool_shard *shard, struct kpool_task *task,
-		      enum kpool_drop_reason reason);
-void kpool_drop_work_init(struct kpool_shard *shard);
 void kpool_give_back(struct kpool_shard *shard, struct kpool_task *task, enum kpool_outcome outcome,
 		     kpool_give_back_t give_back, void *arg) __must_hold(&shard->lock);
 void kpool_call_room(struct kpool_shard *shard) __must_hold(&shard->lock);

@@ -12,7 +12,7 @@
 #include "../core/caller.h"
 #include "../core/commit.h"
 #include "../core/helpers.h"
-#include "../core/ids.h"
+#include "../core/hold.h"
 #include "../core/life.h"
 #include "../core/room.h"
 #include "freezer.h"
@@ -150,13 +150,14 @@ static struct delayed_work kpool_probe;
 static void kpool_probe_fn(struct work_struct *work)
 {
 	WRITE_ONCE(kpool_overdue, false);
-	/* We may have slept into the next attempt, which has a probe of its own to come. */
-	if (!kpool_freezer_is_at_work() || time_before(jiffies, READ_ONCE(kpool_overdue_at)))
-		return;
-	WRITE_ONCE(kpool_overdue, true);
-	kpool_rouse_waiters(0);
+	/* We may have slept into the next attempt, which is not overdue yet. */
+	if (kpool_freezer_is_at_work() && !time_before(jiffies, READ_ONCE(kpool_overdue_at))) {
+		WRITE_ONCE(kpool_overdue, true);
+		kpool_rouse_waiters(0);
+	}
 	/* The probe itself keeps the freezer at work, so leave it time to finish. */
-	queue_delayed_work(kpool_wq, &kpool_probe, KPOOL_FREEZER_OVERDUE);
+	if (READ_ONCE(kpool_freezing))
+		queue_delayed_work(kpool_wq, &kpool_probe, KPOOL_FREEZER_OVERDUE);
 }
 
 static void kpool_freeze(void)

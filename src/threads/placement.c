@@ -15,7 +15,7 @@
 
 #include "../core/commit.h"
 #include "../core/helpers.h"
-#include "../core/ids.h"
+#include "../core/hold.h"
 #include "cpus.h"
 #include "placement.h"
 

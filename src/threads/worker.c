@@ -8,6 +8,7 @@
 #include "../core/idle.h"
 #include "../core/outcome.h"
 #include "../core/renewal.h"
+#include "../core/shed.h"
 #include "callback.h"
 #include "placement.h"
 #include "worker.h"
@@ -115,15 +116,17 @@ static noinline void kpool_keep_promise(struct kpool_shard *shard, struct kpool_
 					struct kpool_task *task, bool guest)
 	__must_hold(&shard->lock)
 {
-	if (task->flags & KPOOL_TASK_FATE) {
+	bool doomed = task->flags & KPOOL_TASK_DOOMED;
+
+	if (doomed || kpool_has_expired(shard, task)) {
 		kpool_withdraw(shard, task);
 		kpool_count_dropper(shard, guest, 1);
-		kpool_drop(shard, task, kpool_fate_of(task), true);
+		kpool_drop(shard, task, doomed ? KPOOL_DROP_SHUTDOWN : KPOOL_DROP_EXPIRED, true);
 		kpool_count_dropper(shard, guest, -1);
 		kpool_tidy(shard, thread, shard->pool->config.on_drop);
 	} else if (task->group && READ_ONCE(task->group->cancelled)) {
 		/* Its canceller is on the way. There can be many, so break the hold. */
-		kpool_move(shard, task, KPOOL_PROMISED, KPOOL_PARKED);
+		kpool_move_any(shard, task, KPOOL_PARKED);
 		kpool_relax(shard);
 	} else {
 		kpool_execute(shard, thread, task, guest, false);

@@ -33,6 +33,10 @@ DEFINE_EVENT(kpool_task_event, kpool_task_end,
 	     TP_PROTO(const char *pool, const void *task, kpool_fn_t fn),
 	     TP_ARGS(pool, task, fn));
 
+DEFINE_EVENT(kpool_task_event, kpool_expire,
+	     TP_PROTO(const char *pool, const void *task, kpool_fn_t fn),
+	     TP_ARGS(pool, task, fn));
+
 TRACE_EVENT(kpool_reject,
 	    TP_PROTO(const char *pool, const void *task, kpool_fn_t fn, const char *policy),
 	    TP_ARGS(pool, task, fn, policy),

@@ -73,6 +73,7 @@ typedef struct {
 #define atomic_set(atomic, value)	WRITE_ONCE((atomic)->counter, value)
 #define atomic_add_return(n, atomic)	({ sim_step("add"); (atomic)->counter += (n); })
 #define atomic_inc_return(atomic)	atomic_add_return(1, atomic)
+#define atomic_xchg(atomic, value)	xchg(&(atomic)->counter, value)
 #define atomic_inc(atomic)		((void)atomic_add_return(1, atomic))
 #define atomic_dec(atomic)		((void)atomic_add_return(-1, atomic))
 #define atomic_dec_and_test(atomic)	(!atomic_add_return(-1, atomic))

@@ -16,6 +16,7 @@
 #define BIT_ULL(bit)		(1ULL << (bit))
 #define GENMASK(high, low)	((2UL << (high)) - BIT(low))
 #define DIV_ROUND_UP(a, b)	(((a) + (b) - 1) / (b))
+#define DIV_ROUND_UP_ULL	DIV_ROUND_UP
 
 /* Each use has names of its own, so that uses can nest. */
 #define sim_choose(a, op, b, n) ({			\

@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "aside.h"
+#include "idle.h"
+#include "signs.h"
+
+/* Would one more task have to wait for the group's own? */
+bool kpool_is_capped(const struct kpool_group *group)
+{
+	return group->max_running && group->active + group->nr_held >= group->max_running;
+}
+
+static bool kpool_group_is_full(const struct kpool_group *group)
+{
+	return group->max_waiting &&
+	       group->nr_queued + group->nr_held + group->nr_finished >= group->max_waiting;
+}
+
+static struct kpool_blocked *kpool_first_blocked(struct kpool_group *group)
+{
+	return list_first_entry_or_null(&group->blocked, struct kpool_blocked, group_node);
+}
+
+/* Nobody passes a submitter who waits for the same limits. */
+bool kpool_group_refuses(struct kpool_group *group, const struct kpool_bid *bid)
+{
+	struct kpool_blocked *first = kpool_first_blocked(group);
+
+	lockdep_assert_held(&group->lock);
+	return kpool_group_is_full(group) ||
+	       ((group->max_running || group->max_waiting) && first && &first->bid != bid);
+}
+
+/* Has the group's part in this refusal of @bid, which is NULL for a newcomer's, come to an end? */
+static bool kpool_has_relented(struct kpool_group *group, const struct kpool_bid *bid,
+			       enum kpool_refusal refusal)
+{
+	return !kpool_group_refuses(group, bid) &&
+	       (refusal == KPOOL_GROUP_FULL || !kpool_is_capped(group));
+}
+
+/* For the oldest blocked submitter. Returns false if it should rather try again. */
+bool kpool_set_aside(struct kpool_shard *shard, struct kpool_blocked *blocked)
+{
+	enum kpool_refusal refusal = blocked->bid.refusal;
+	struct kpool_group *group = blocked->bid.group;
+	struct kpool_room *room = &shard->room;
+	bool stands;
+
+	lockdep_assert_held(&shard->lock);
+	raw_spin_lock(&group->lock);
+	/* Another shard may have made room since. */
+	stands = !kpool_has_relented(group, &blocked->bid, refusal);
+	if (stands) {
+		blocked->aside = refusal;
+		list_move_tail(&blocked->sleeper.node,
+			       refusal == KPOOL_GROUP_FULL ? &room->aside : &room->capped);
+		room->nr_blocked--;
+		room->nr_aside++;
+	}
+	raw_spin_unlock(&group->lock);
+	return stands;
+}
+
+static void kpool_call_back(struct kpool_shard *shard, struct kpool_blocked *blocked)
+{
+	lockdep_assert_held(&blocked->bid.group->lock);
+	blocked->aside = KPOOL_POOL_FULL;
+	list_move_tail(&blocked->sleeper.node, &shard->room.blocked);
+	shard->room.nr_aside--;
+	shard->room.nr_blocked++;
+	kpool_unsettle(shard);
+}
+
+/* Has the room callback made by the next worker or cancel that finds the shard with room. */
+static void kpool_arm_for_group(struct kpool_shard *shard)
+{
+	kpool_arm_room(shard, true);
+	if (shard->pool->shared)
+		kpool_show_refusal(shard, false);
+	/* No task may be about to start or end here. */
+	if (shard->idle.count && !shard->idle.waking && !shard->load.promised)
+		kpool_wake_newest(shard);
+}
+
+/* Calls back one submitter, and arms the callback, if the queue has room or the pool is closed. */
+void kpool_recall_aside(struct kpool_shard *shard)
+{
+	struct kpool_room *room = &shard->room;
+	struct kpool_sleeper *sleeper = kpool_first_sleeper(&room->capped);
+	struct kpool_blocked *blocked;
+
+	lockdep_assert_held(&shard->lock);
+	if (!kpool_is_open(shard))
+		sleeper = sleeper ?: kpool_first_sleeper(&room->aside);
+	else if (kpool_queue_full(&shard->limits, &shard->load))
+		return;
+
+	if (sleeper) {
+		blocked = container_of(sleeper, struct kpool_blocked, sleeper);
+		raw_spin_lock(&blocked->bid.group->lock);
+		kpool_call_back(shard, blocked);
+		raw_spin_unlock(&blocked->bid.group->lock);
+	} else if (room->cramped) {
+		room->cramped = false;
+		kpool_arm_for_group(shard);
+	}
+}
+
+/* After a change to the group. Returns the shard in which there is more to do, or NULL. */
+struct kpool_shard *kpool_offer_group_room(struct kpool_shard *shard, struct kpool_group *group)
+{
+	struct kpool_blocked *first = kpool_first_blocked(group);
+
+	lockdep_assert_held(&group->lock);
+	if (first && first->aside && kpool_has_relented(group, &first->bid, first->aside)) {
+		if (first->shard != shard)
+			return first->shard;
+		kpool_call_back(shard, first);
+	}
+
+	/* A shard with no worker leaves it to a member that has yet to start. */
+	if (group->refused && kpool_has_relented(group, NULL, group->refused) &&
+	    (shard->crew.workers || !group->nr_pending)) {
+		group->refused = KPOOL_POOL_FULL;
+		if (kpool_is_open(shard)) {
+			atomic_dec(&shard->pool->board.refused_groups);
+			kpool_arm_for_group(shard);
+		}
+	}
+	return NULL;
+}
+
+/* For a submit that its group has had refused. Returns false if it should rather try again. */
+bool kpool_arm_group_room(struct kpool_shard *shard, const struct kpool_bid *bid)
+{
+	struct kpool_group *group = bid->group;
+	bool stands;
+
+	lockdep_assert_held(&shard->lock);
+	raw_spin_lock(&group->lock);
+	stands = !kpool_has_relented(group, NULL, bid->refusal);
+	if (stands && !group->refused)
+		atomic_inc(&shard->pool->board.refused_groups);
+	if (stands)
+		group->refused = bid->refusal;
+	raw_spin_unlock(&group->lock);
+
+	if (stands && bid->refusal == KPOOL_QUEUE_FULL) {
+		shard->room.cramped = true;
+		kpool_unsettle(shard);
+	}
+	return stands;
+}
+
+/* Once every shard is closed: a refusal gets its callback then, however full its group stays. */
+void kpool_arm_for_groups(struct kpool_shard *shard)
+{
+	lockdep_assert_held(&shard->lock);
+	if (atomic_xchg(&shard->pool->board.refused_groups, 0) > 0)
+		kpool_arm_for_group(shard);
+}

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "helpers.h"
+#include "move.h"
+#include "step.h"
+
+void kpool_add_step(struct kpool_group *group, struct kpool_step *step)
+{
+	struct kpool_sequence *sequence = container_of(group, struct kpool_sequence, group);
+
+	lockdep_assert_held(&group->lock);
+	WRITE_ONCE(step->sequence, sequence);
+	step->shard = NULL;
+	list_add_tail(&step->node, &sequence->steps);
+}
+
+static void kpool_remove_step(struct kpool_step *step)
+{
+	lockdep_assert_held(&step->sequence->group.lock);
+	list_del(&step->node);
+	WRITE_ONCE(step->sequence, NULL);
+}
+
+/* The first step, if it lingers. */
+static struct kpool_step *kpool_due_step(struct kpool_sequence *sequence)
+{
+	struct kpool_step *step = list_first_entry_or_null(&sequence->steps, struct kpool_step, node);
+
+	return step && step->shard ? step : NULL;
+}
+
+/* Leaves the done calls that are due to the module's workqueue, as the caller cannot make them. */
+void kpool_orphan(struct kpool_shard *shard, struct kpool_sequence *sequence)
+{
+	lockdep_assert_held(&shard->lock);
+	if (sequence->completing || !kpool_due_step(sequence))
+		return;
+	sequence->completing = true;
+	list_add_tail(&sequence->orphaned, &shard->orphans);
+	queue_work(kpool_wq, &shard->deferred);
+}
+
+/* The step will not run, and those behind it may have been waiting only for it. */
+void kpool_skip_step(struct kpool_shard *shard, struct kpool_step *step)
+{
+	struct kpool_sequence *sequence = step->sequence;
+
+	kpool_remove_step(step);
+	kpool_orphan(shard, sequence);
+}
+
+/* Returns true if a step that has just run is next. The caller then makes the done calls. */
+bool kpool_take_own_turn(struct kpool_step *step)
+{
+	struct kpool_sequence *sequence = step->sequence;
+
+	if (sequence->completing || !list_is_first(&step->node, &sequence->steps))
+		return false;
+	sequence->completing = true;
+	kpool_remove_step(step);
+	return true;
+}
+
+void kpool_linger(struct kpool_shard *shard, struct kpool_step *step, u64 stamp)
+{
+	struct kpool_group *group = &step->sequence->group;
+
+	lockdep_assert_held(&shard->lock);
+	lockdep_assert_held(&group->lock);
+	step->shard = shard;
+	step->stamp = stamp;
+	group->members++;
+	if (!group->nr_finished++)
+		group->progress = jiffies;
+	shard->runs.lingering++;
+	kpool_count_held(shard, 1);
+}
+
+/* For whoever is making the done calls, and stops at NULL. */
+struct kpool_step *kpool_next_step(struct kpool_sequence *sequence)
+{
+	struct kpool_step *step = kpool_due_step(sequence);
+
+	sequence->completing = step;
+	if (step) {
+		sequence->group.nr_finished--;
+		kpool_remove_step(step);
+	}
+	return step;
+}

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "../core/caller.h"
+#include "../core/line.h"
+#include "../core/sample.h"
+#include "../core/step.h"
+#include "../core/watch.h"
+#include "callback.h"
+#include "leak.h"
+#include "steps.h"
+
+/* Gives a run a new stamp, so that flushes so far no longer wait for it. Returns the old one. */
+static u64 kpool_restamp(struct kpool_shard *shard, struct kpool_run *run)
+{
+	u64 stamp = run->stamp;
+
+	lockdep_assert_held(&shard->lock);
+	run->stamp = ++shard->times.clock;
+	return stamp;
+}
+
+static struct kpool_step *kpool_take_next_step(struct kpool_sequence *sequence)
+{
+	struct kpool_step *step;
+
+	raw_spin_lock_irq(&sequence->group.lock);
+	step = kpool_next_step(sequence);
+	raw_spin_unlock_irq(&sequence->group.lock);
+	return step;
+}
+
+/* For a step that has lingered. Returns the next, without which the sequence may be gone. */
+static struct kpool_step *kpool_complete_step(struct kpool_sequence *sequence,
+					      struct kpool_step *step)
+{
+	struct kpool_shard *shard = step->shard;
+	u64 stamp = step->stamp;
+
+	step->done(step);
+	step = kpool_take_next_step(sequence);
+
+	kpool_lock(shard);
+	shard->runs.lingering--;
+	kpool_count_held(shard, -1);
+	kpool_end_member(shard, &sequence->group, false);
+	kpool_notify_watches(shard, stamp);
+	kpool_offer_room(shard);
+	kpool_commit(shard);
+	cond_resched();
+	return step;
+}
+
+/* The first function of @step has returned, in @run. The step may be gone afterwards. */
+void kpool_finish_step(struct kpool_shard *shard, struct kpool_run *run, struct kpool_step *step)
+{
+	struct kpool_sequence *sequence = step->sequence;
+	struct kpool_step *next = NULL;
+	bool own_turn = false;
+
+	kpool_lock(shard);
+	raw_spin_lock(&sequence->group.lock);
+	/* Others' done calls can make room, and no submit may call the room callback. */
+	if (run->outcome == KPOOL_COMPLETED)
+		own_turn = kpool_take_own_turn(step);
+	if (!own_turn) {
+		kpool_linger(shard, step, kpool_restamp(shard, run));
+		kpool_orphan(shard, sequence);
+		kpool_note_waiting(shard);
+	}
+	raw_spin_unlock(&sequence->group.lock);
+	kpool_commit(shard);
+
+	if (own_turn) {
+		step->done(step);
+		next = kpool_take_next_step(sequence);
+	}
+	while (next) {
+		/* Later steps can keep us here for ever, and must not keep a flush waiting. */
+		kpool_lock(shard);
+		kpool_notify_watches(shard, kpool_restamp(shard, run));
+		kpool_commit(shard);
+		next = kpool_complete_step(sequence, next);
+	}
+}
+
+static void kpool_adopt(struct kpool_shard *shard, struct kpool_sequence *sequence)
+	__must_hold(&shard->lock)
+{
+	unsigned int added = kpool_task_flags(shard->pool) & ~current->flags;
+	/* With the group, a wait for it from a done function is known for a wait for itself. */
+	struct kpool_caller caller = { .run.group = &sequence->group };
+	struct kpool_step *step;
+
+	kpool_caller_enter(shard, &caller, NULL);
+	current->flags |= added;
+	for (step = kpool_take_next_step(sequence); step;)
+		step = kpool_complete_step(sequence, step);
+	current->flags &= ~added;
+	kpool_caller_leave(shard, &caller);
+}
+
+/* On the module's workqueue. */
+void kpool_adopt_orphans(struct kpool_shard *shard)
+	__must_hold(&shard->lock)
+{
+	struct kpool_sequence *sequence;
+
+	while ((sequence = list_first_entry_or_null(&shard->orphans, struct kpool_sequence,
+						    orphaned))) {
+		list_del(&sequence->orphaned);
+		kpool_adopt(shard, sequence);
+	}
+}
