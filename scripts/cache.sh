@@ -78,7 +78,7 @@ stock() {
 
 	if [ -n "${KSRC:-}" ]; then
 		[[ $1 = stock-* ]] || die "$1 is Debian's own, and cannot be built from KSRC."
-		built stock "${1#*-}"
+		built "$1" stock drivers
 		return
 	fi
 	image=$(field "$2" Depends)
@@ -141,16 +141,17 @@ compile() {
 	ln -s root/lib/modules/* modules
 }
 
-# built FLAVOUR SERIES
+# built NAME CONFIG...
 built() {
-	local source options
+	local name=$1 series=${1#*-} source options
 
-	source=$(source_tree "$2")/source
-	options=$(grep -hE '^(# )?CONFIG_' "$scripts/../kunit/.kunitconfig" \
-		"$scripts/configs/guest.config" "$scripts/configs/$1.config")
+	shift
+	source=$(source_tree "$series")/source
+	options=$(cd "$scripts/configs" &&
+		grep -hE '^(# )?CONFIG_' ../../kunit/.kunitconfig guest.config "${@/%/.config}")
 	# On 6.1 the serial console itself breaks this rule, whenever an interrupt prints.
-	[ "$2" != 6.1 ] || options=$(grep -v PROVE_RAW_LOCK_NESTING <<<"$options")
-	cached "$1-$2_$(digest <<<"$source $options")" compile "$source" "$options"
+	[ "$series" != 6.1 ] || options=$(grep -v PROVE_RAW_LOCK_NESTING <<<"$options")
+	cached "${name}_$(digest <<<"$source $options")" compile "$source" "$options"
 }
 
 # Installing busybox-static would replace the host's busybox and rebuild its initramfs.
@@ -184,7 +185,8 @@ case ${1:-} in
 stock-6.1) stock "$1" linux-image-amd64 ;;
 stock-6.12) stock "$1" linux-image-6.12-amd64 ;;
 rt-6.12) stock "$1" linux-image-6.12-rt-amd64 ;;
-debug-6.1 | debug-6.12 | kcsan-6.12 | nopreempt-6.12) built "${1%-*}" "${1#*-}" ;;
+debug-6.1 | debug-6.12 | kcsan-6.12 | nopreempt-6.12) built "$1" "${1%-*}" ;;
+drivers-6.12) built "$1" debug drivers ;;
 source-6.1 | source-6.12) source_tree "${1#*-}" ;;
 busybox) cached busybox unpack_busybox ;;
 promtool) cached promtool unpack_promtool ;;

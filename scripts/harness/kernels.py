@@ -7,9 +7,9 @@ from pathlib import Path
 
 from .host import BUILD, Error, cached
 
-NAMES = ("debug-6.12", "debug-6.1", "kcsan-6.12", "nopreempt-6.12",
+NAMES = ("debug-6.12", "debug-6.1", "kcsan-6.12", "nopreempt-6.12", "drivers-6.12",
          "stock-6.12", "stock-6.1", "rt-6.12")
-KINDS = ("any", "stock", "kunit", "debug", "kcsan", "nopreempt", "rt")
+KINDS = ("any", "stock", "kunit", "debug", "kcsan", "nopreempt", "drivers", "rt")
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,10 @@ class Kernel:
         return self.name.startswith(("stock-", "rt-"))
 
     def is_a(self, kind: str) -> bool:
-        return kind in ("any", "stock" if self.stock else "kunit", self.name.split("-")[0],
-                        self.name)
+        flavour = self.name.split("-")[0]
+        # The drivers kernel would tell the other suites nothing that the debug kernel does not.
+        wider = () if flavour == "drivers" else ("any", "stock" if self.stock else "kunit")
+        return kind in (self.name, flavour, *wider)
 
     @cached_property
     def path(self) -> Path:

@@ -1,9 +1,10 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # test-modules: samples/disk
+# test-kernel: stock drivers
 # test-stock-modules: ext4 crc32c_generic
-# test-memory: 256
-# test-timeout: 600
+# test-memory: 320
+# test-timeout: 900
 . /lib.sh
 
 pool=/sys/kernel/kpool/disk

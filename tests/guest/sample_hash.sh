@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # test-modules: samples/hash
+# test-kernel: stock drivers
 # test-programs: tests/guest/set_nonblock.c
 . /lib.sh
 

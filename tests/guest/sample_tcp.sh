@@ -1,7 +1,9 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # test-modules: samples/tcp
+# test-kernel: stock drivers
 # test-programs: tests/guest/echo_client.c
+# test-timeout: 900
 . /lib.sh
 
 pool=/sys/kernel/kpool/tcp
