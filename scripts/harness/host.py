@@ -11,6 +11,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 SCRIPTS = ROOT / "scripts"
+PATH = os.environ["PATH"] + ":/usr/sbin:/sbin"
 
 
 class Error(Exception):
@@ -21,7 +22,7 @@ def tool(*argv: str | Path, cwd: Path | None = None, stdin: str = "", strict: bo
     """Run a program and return its output. Its stderr reaches the user or, if strict, fails it."""
     # The variables given to our make, such as KERNEL, are not meant for the kernel's.
     env = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
-    env["PATH"] += ":/usr/sbin:/sbin"
+    env["PATH"] = PATH
     done = subprocess.run(argv, cwd=cwd, env=env, input=stdin, text=True, stdout=subprocess.PIPE,
                           stderr=subprocess.PIPE if strict else None)
     if done.returncode or done.stderr:

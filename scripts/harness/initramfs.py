@@ -2,13 +2,14 @@
 """Puts together a guest's only filesystem."""
 
 import lzma
+import re
 import shlex
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 from . import build
-from .host import ROOT, SCRIPTS, Error, cached, tool
+from .host import PATH, ROOT, SCRIPTS, Error, cached, tool
 from .spec import Guest, Job
 
 
@@ -46,6 +47,15 @@ def _add_modules(guest: Guest, root: Path) -> None:
     tool("depmod", "--basedir", root, guest.kernel.release)
 
 
+def _add_host_program(name: str, root: Path) -> None:
+    program = shutil.which(name, path=PATH)
+    if not program:
+        raise Error(f"the guest needs {name}, which is not installed")
+    _put(Path(program), root / "bin" / name)
+    for library in re.findall(r"(/\S+) \(0x", tool("ldd", program)):
+        _put(Path(library), root / library.lstrip("/"))
+
+
 def _settings(guest: Guest) -> str:
     values = {
         "KERNEL": guest.kernel.name,
@@ -66,6 +76,8 @@ def create(guest: Guest, jobs: Sequence[Job], archive: Path) -> None:
     for name in guest.programs:
         binary = build.program(name)
         _put(binary, root / "bin" / binary.name)
+    for name in guest.host_programs:
+        _add_host_program(name, root)
     for name, source in guest.files.items():
         _put(ROOT / source, root / name.lstrip("/"))
     (root / "settings").write_text(_settings(guest))

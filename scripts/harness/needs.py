@@ -10,7 +10,7 @@ from .host import Error
 from .kernels import KINDS, NAMES, Kernel
 from .spec import Guest, Job
 
-CONTENTS = ("modules", "stock-modules", "programs", "files")
+CONTENTS = ("modules", "stock-modules", "programs", "host-programs", "files")
 MACHINE = ("guest", "cpus", "memory", "numa", "cmdline", "expect")
 KEYS = (*CONTENTS, *MACHINE, "kernel", "only", "order", "timeout")
 VALUES = {
@@ -52,6 +52,7 @@ class Needs:
                      modules=self.words("modules"),
                      stock_modules=self.words("stock-modules"),
                      programs=self.words("programs"),
+                     host_programs=self.words("host-programs"),
                      files={f"/files/{path.name}": path for path in map(Path, self.words("files"))},
                      expect=self.lines("expect"))
 

@@ -3,7 +3,6 @@
 
 import fcntl
 import hashlib
-import os
 import shutil
 import subprocess
 import sys
@@ -13,7 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from .host import Error, cached, tool
+from .host import PATH, Error, cached, tool
 
 # Nothing boots from these systems' drivers or initramfs, and both are slow to process.
 LEAN = ("--dpkgopt=path-exclude=/lib/modules/*/kernel/*",
@@ -71,7 +70,7 @@ class Root:
             ["timeout", "--foreground", "--verbose", "--signal=KILL", TIME_LIMIT,
              "unshare", "--map-root-user", "--mount", "--net", "--pid", "--kill-child",
              "sh", "-ec", ENTER, self.path, script],
-            env={"PATH": os.environ["PATH"] + ":/usr/sbin:/sbin"}, text=True,
+            env={"PATH": PATH}, text=True,
             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
 
 

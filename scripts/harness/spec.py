@@ -21,6 +21,7 @@ class Guest:
     modules: list[str] = field(default_factory=list)  # directories with a Kbuild
     stock_modules: list[str] = field(default_factory=list)  # loaded at boot
     programs: list[str] = field(default_factory=list)  # C files or directories, put in /bin
+    host_programs: list[str] = field(default_factory=list)  # put in /bin, with their libraries
     files: dict[str, Path] = field(default_factory=dict)  # by their path in the guest
     expect: list[str] = field(default_factory=list)  # patterns that the kernel must log
     env: dict[str, str] = field(default_factory=dict)
