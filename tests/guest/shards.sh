@@ -114,10 +114,19 @@ cpulist_moves_a_sharded_pool() {
 	runs_within 3 0x2
 }
 
+task_goes_to_the_node_that_is_named() {
+	create aimed 0 1 8 sharding=$PINNED
+	taskset 0x2 sh -c "echo queue_node $pool 1 >/sys/kernel/debug/fixture/control"
+	taskset 0x8 sh -c "echo queue_node $pool 0 >/sys/kernel/debug/fixture/control"
+	drain
+	column COMPLETED "1 0 1 0"
+}
+
 scenario "each kind of sharding has the right CPUs" each_kind_has_its_cpus
 scenario "a pool has no more shards than threads" few_threads_mean_few_shards
 scenario "tasks run on the submitter's node" tasks_stay_on_their_node $NODE
 scenario "tasks run in the submitter's cluster" tasks_stay_on_their_node $CLUSTER
+scenario "a task goes to the node that is named" task_goes_to_the_node_that_is_named
 scenario "a full node passes tasks on" full_node_passes_tasks_on
 scenario "an idle node helps with a backlog" idle_node_helps
 scenario "a pinned pool's cpulist is read-only" pinned_cpulist_is_read_only
