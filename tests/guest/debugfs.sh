@@ -42,6 +42,37 @@ lists_waiting_tasks() {
 	matches 1 '^\.\.\. and 44 more$' "$debug/waiting"
 }
 
+# group_rows: without the groups' ids.
+group_rows() {
+	awk 'NR > 1 { if ($6 != "none") $6 = "id"; printf "%s, ", $0 }' "$debug/groups" | tr -s ' '
+}
+
+lists_what_a_group_holds_back() {
+	create limited 2 2 10 quiet_rejections=1
+	matches 1 . "$debug/groups"
+	fixture limit limited 1 3
+	fixture join limited block 1
+	reaches active=1
+	fixture join limited quick 4
+	has queued=3 rejected=1
+	matches 3 '^held +0 +[0-9]+ +job_quick ' "$debug/waiting"
+	equal "$(group_rows)" "3 1 1 3 77 id, "
+	matches 0 "$KERNEL_ADDRESS" "$debug/groups"
+	drain
+	matches 1 . "$debug/groups"
+}
+
+lists_the_fullest_group_first() {
+	create turns 1 1 20 fair=1
+	submit block 1
+	reaches active=1
+	fixture join turns quick 3
+	submit quick 2
+	equal "$(group_rows)" "3 0 0 0 0 id, 2 1 0 0 0 none, "
+	submit quick 2
+	equal "$(group_rows)" "4 1 0 0 0 none, 3 0 0 0 0 id, "
+}
+
 # So few tasks that each is timed.
 counts_each_task_once() {
 	create buckets 1 1 10
@@ -103,6 +134,8 @@ open_files_outlast_the_pool() {
 
 scenario "workers shows who runs what, and for how long" lists_workers
 scenario "waiting lists tasks in order, up to a bound" lists_waiting_tasks
+scenario "groups and waiting show what a limit holds back" lists_what_a_group_holds_back
+scenario "groups lists the fullest first, with the tasks that have none" lists_the_fullest_group_first
 scenario "histograms count each task of a quiet pool" counts_each_task_once
 scenario "histograms count each task of a burst" counts_each_task_of_a_burst
 scenario "tables can be read in a loop while tasks free themselves" reads_while_tasks_free_themselves

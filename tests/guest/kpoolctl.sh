@@ -171,6 +171,14 @@ set_puts_on_demand_between_the_other_orders() {
 	equal "$(order_of growth=eager max_threads=2)" "max_threads growth"
 }
 
+set_tunes_expiry_and_drops_no_needless_task() {
+	create stale 0 2 100 max_wait_ms=500
+	equal "$(order_of Max-Wait-MS=100 max_threads=4)" "max_threads max_wait_ms"
+	equal "$(order_of max_threads=2 max_wait_ms=900)" "max_wait_ms max_threads"
+	exits 1 'bad max_wait_ms .*from 1 to' kpoolctl set stale nice=1 max_wait_ms=0
+	has max_wait_ms=900 nice=0
+}
+
 bad_request_changes_nothing() {
 	local bad
 
@@ -227,6 +235,7 @@ set_says_why_a_setting_is_fixed() {
 	is_fixed max_threads=2 ordered
 	create endless 1 1 -1
 	is_fixed queue_capacity=4 'made it unbounded'
+	is_fixed max_wait_ms=4 'switch expiry on'
 	create fifo 1 1 1 sched_fifo=1
 	is_fixed nice=1 SCHED_FIFO
 	create pinned 1 1 1 sharding=4
@@ -483,6 +492,8 @@ scenario "set starts no thread that the final limits would not" set_starts_no_ne
 scenario "set retires no thread that the final limits would keep" set_retires_no_needed_thread
 scenario "set makes room before it takes any" set_makes_room_before_it_takes_any
 scenario "set puts on-demand between the other orders" set_puts_on_demand_between_the_other_orders
+scenario "set shortens max_wait_ms last, and cannot switch it off" \
+	set_tunes_expiry_and_drops_no_needless_task
 scenario "a bad request changes nothing" bad_request_changes_nothing
 scenario "a write that the kernel refuses is rolled back" refused_write_is_rolled_back
 scenario "set says why it may not write" set_needs_permission

@@ -30,7 +30,9 @@ shows_configuration() {
 		threads=2 queue_remaining=7 submitted=0
 	create defaults 0 1 1
 	has keep_alive_ms=60000 growth=eager reject=abort stall_timeout_ms=30000 nice=0 threads=0
-	has sharding=none shards=1
+	has sharding=none shards=1 max_wait_ms=0 fair=0 expired=0
+	create clients 0 1 1 max_wait_ms=2345 fair=1
+	has max_wait_ms=2345 fair=1
 }
 
 follows_load() {
@@ -106,6 +108,48 @@ growth_acts() {
 	has threads=1 queued=3
 	put "$sys/growth" eager
 	has threads=4 queued=0
+}
+
+# The number of threads is loose, since an emulated CPU that stops looks like a task that spins.
+on_demand_takes_a_burst_on_few_threads() {
+	create burst 0 256 -1 growth=2
+	submit quick 5000
+	drain
+	has completed=5000
+	at_least $((2 * CPUS + 32)) "$(cat "$sys/largest")"
+}
+
+max_wait_acts() {
+	create stale 1 1 5 max_wait_ms=3600000
+	submit block 1
+	reaches active=1
+	submit quick 3
+	has queued=3 expired=0
+	put "$sys/max_wait_ms" 1
+	reaches expired=3 dropped=3 queued=0 active=1
+	saw ran=1
+}
+
+only_the_owner_switches_expiry() {
+	create expiring 1 1 5 max_wait_ms=500
+	takes max_wait_ms 1
+	takes max_wait_ms ' 010\r' 10
+	takes max_wait_ms 1209600000
+	refuses max_wait_ms "$EINVAL" 'milliseconds from 1 to 1209600000' 0 off never -1 1209600001 5ms
+	has max_wait_ms=500
+	create patient 1 1 5
+	equal "$(stat -c %a "$sys/max_wait_ms")" 444
+	stays_fixed max_wait_ms=5 fair=1 expired=0
+	has max_wait_ms=0
+	create fixed 1 1 5 max_wait_ms=500 fixed_limits=1
+	stays_fixed max_wait_ms=5
+	has max_wait_ms=500
+}
+
+operator_can_renice_a_shared_pool() {
+	use system@unbound
+	takes nice 5
+	takes cpulist 0
 }
 
 stall_timeout_acts() {
@@ -517,6 +561,12 @@ scenario "max_threads starts and retires threads" max_threads_acts
 scenario "queue_capacity moves the bound and loses no task" queue_capacity_acts
 scenario "keep_alive_ms reaches threads that are already idle" keep_alive_acts
 scenario "growth changes the order" growth_acts
+case $KERNEL in
+stock-*) scenario "on-demand takes a burst on few threads" on_demand_takes_a_burst_on_few_threads ;;
+esac
+scenario "max_wait_ms reaches tasks that are already waiting" max_wait_acts
+scenario "only the owner switches expiry on or off" only_the_owner_switches_expiry
+scenario "an operator can renice and move a shared pool" operator_can_renice_a_shared_pool
 scenario "stall_timeout_ms starts and ends a stall" stall_timeout_acts
 scenario "nice reaches present and future workers" nice_acts
 scenario "cpulist moves the tasks" cpulist_acts

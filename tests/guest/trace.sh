@@ -66,6 +66,21 @@ every_outcome_is_traced() {
 timer dropped,sleep returned,block completed,hold cancelled,spin completed,"
 }
 
+expiry_is_traced() {
+	create traced 1 1 5 max_wait_ms=3600000
+	submit block 1
+	reaches active=1
+	start_trace kpool:kpool_expire kpool:kpool_outcome
+	submit quick 1
+	submit timer 1 3600000
+	put "$sys/max_wait_ms" 1
+	reaches expired=1
+	fixture shutdown traced
+	stop_trace
+	equal "$(events .)" "expire fn=job_quick,outcome fn=job_quick outcome=dropped,\
+outcome fn=job_timer outcome=dropped,"
+}
+
 filter_picks_a_pool() {
 	put $TRACING/events/kpool/kpool_submit/filter 'pool == "wanted"'
 	start_trace kpool:kpool_submit
@@ -83,4 +98,5 @@ check "submit and reject name the function" submitter_side
 check "workers and tasks start and end in order" worker_side
 check "a task has one id throughout, which is no address" task_can_be_followed
 scenario "each kind of outcome is traced" every_outcome_is_traced
+scenario "an expiry is told from other drops" expiry_is_traced
 scenario "events can be filtered by pool" filter_picks_a_pool

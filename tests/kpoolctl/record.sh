@@ -9,7 +9,8 @@ kpoolctl list --json >shared.json
 kpoolctl metrics >shared.prom
 
 # A pool that then stays as it is, with the longest name and each kind of character.
-create "$STILL" 1 1 -1 nice=-4 keep_alive_ms=1500 growth=2
+create "$STILL" 1 1 -1 nice=-4 keep_alive_ms=1500 growth=2 \
+	max_wait_ms=3600000 fair=1
 submit sleep 3 5
 drain
 (cd "$sys" && grep . -- *) >sysfs

@@ -27,7 +27,7 @@ static const char help[] =
 "  -V, --version           print the version\n"
 "\n"
 "Keys: core_threads, max_threads, queue_capacity, keep_alive_ms, growth,\n"
-"stall_timeout_ms, nice, cpulist. For example:\n"
+"stall_timeout_ms, max_wait_ms, nice, cpulist. For example:\n"
 "  kpoolctl set mypool core_threads=8 max_threads=32 growth=queue-first\n"
 "growth is eager, queue-first or on-demand.\n"
 "\n"

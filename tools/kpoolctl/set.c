@@ -23,8 +23,8 @@
 #define LONGEST_VALUE	4094
 
 /*
- * In this order, no state on the way refuses a task, starts or retires a thread,
- * or reports a stall, unless the old settings or the new ones would.
+ * In this order, no state on the way refuses or drops a task, starts or retires a
+ * thread, or reports a stall, unless the old settings or the new ones would.
  */
 enum step {
 	PLACE,		/* only the kernel can judge a cpulist; and new threads start in it */
@@ -47,6 +47,7 @@ static const struct setting {
 	[KEEP_ALIVE_MS]		= { 1, MOST_MS, LOOSEN, TIGHTEN, "" },
 	[GROWTH]		= { 0, 0, LOOSEN, TIGHTEN, "eager, queue-first or on-demand" },
 	[STALL_TIMEOUT_MS]	= { 0, MOST_MS, LOOSEN, TIGHTEN, ", off or never" },
+	[MAX_WAIT_MS]		= { 1, MOST_MS, LOOSEN, TIGHTEN, "" },
 	[NICE]			= { -20, 19, LOOSEN, LOOSEN, "" },
 	[CPULIST]		= { 0, 0, PLACE, PLACE, "a list such as 0-2,5 with a CPU online" },
 };
@@ -158,6 +159,8 @@ static const char *why_fixed(const struct request *request, enum field_id id)
 	if (id == CPULIST)
 		return "it is pinned";
 	if (!fstatat(request->pool.dir, fields[GROWTH].name, &growth, 0) && growth.st_mode & 0200) {
+		if (id == MAX_WAIT_MS)
+			return "only its owner can switch expiry on";
 		if (id == QUEUE_CAPACITY)
 			return "its owner made it unbounded, and relies on it never being full";
 		if (id <= MAX_THREADS && !strcmp(request->pool.values[MAX_THREADS], "1"))
