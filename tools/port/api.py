@@ -71,6 +71,8 @@ CALLS = {name: call for names, call in (
 # Code that asks these would get another answer on a pool's thread.
 WORKER_TESTS = {"PF_WQ_WORKER", "current_is_workqueue_rescuer"}
 
-HOTPLUG = ("cpuhp_setup_state", "cpuhp_state_add_instance")
+HOTPLUG = {f"cpuhp_{call}{form}"
+           for call in ("setup_state", "setup_state_multi", "state_add_instance")
+           for form in ("", "_nocalls", "_cpuslocked", "_nocalls_cpuslocked")}
 
 WORDS = {*TYPES, *SYSTEM_QUEUES, *BH_QUEUES, *CALLS, "flush_scheduled_work", "from_work"}

@@ -1,10 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """Turns a call that creates a workqueue into the configuration of a pool that behaves like it."""
 
+import ast
 import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from operator import add, floordiv, mul
 
 from groups import Site
+from source import Token
 from symbols import Symbols
 from syntax import Declared, Expr
 
@@ -12,36 +16,45 @@ FLAGS = frozenset({"WQ_UNBOUND", "WQ_FREEZABLE", "WQ_MEM_RECLAIM", "WQ_HIGHPRI",
                    "WQ_CPU_INTENSIVE", "WQ_POWER_EFFICIENT", "WQ_PERCPU", "__WQ_LEGACY"})
 # These are taken to be set only in a folder that mentions them.
 RARE_FLAGS = frozenset({"WQ_BH", "__WQ_ORDERED"})
-IMPLIED = {
+IMPLIED: dict[str, set[str]] = {
     "alloc_workqueue": set(),
     "alloc_ordered_workqueue": {"WQ_UNBOUND", "__WQ_ORDERED"},
     "create_workqueue": {"WQ_MEM_RECLAIM"},
     "create_freezable_workqueue": {"WQ_UNBOUND", "WQ_FREEZABLE", "WQ_MEM_RECLAIM"},
     "create_singlethread_workqueue": {"WQ_UNBOUND", "__WQ_ORDERED", "WQ_MEM_RECLAIM"},
 }
+ARITHMETIC: dict[type, Callable[[int, int], int]] = {ast.Add: add, ast.Mult: mul, ast.Div: floordiv}
 MAX_ACTIVE = 512
 LIMITS = {"0": "KPOOL_DEFAULT_THREADS", "WQ_DFL_ACTIVE": "KPOOL_DEFAULT_THREADS",
           "WQ_MAX_ACTIVE": str(MAX_ACTIVE), "WQ_UNBOUND_MAX_ACTIVE": str(MAX_ACTIVE)}
 
 
-def constant(symbols: Symbols, expr: Expr | None, depth: int = 0) -> int | None:
-    """The value of a product or sum of numbers, perhaps by way of the folder's macros."""
-    if expr is None or depth > 8:
+def constant(symbols: Symbols, expr: Expr) -> int | None:
+    """The value of simple arithmetic, by way of the folder's macros. It is never negative."""
+    try:
+        text = _expanded(symbols, expr.first.through(expr.last))
+        return _compute(ast.parse(text, mode="eval").body)
+    except (SyntaxError, ValueError, ZeroDivisionError, RecursionError):
         return None
-    expr = expr.bare
-    if number := re.fullmatch(r"(0|[1-9]\d*|0x[\da-f]+)[ul]*", str(expr).lower()):
-        return int(number[1], 0)
-    if str(expr) == "MSEC_PER_SEC":
-        return 1000
-    if expr.op == "name":
-        found = symbols.lookup(expr.first)
-        value = symbols.expr_from(found[0].value) if len(found) == 1 and found[0].is_macro else None
-        return constant(symbols, value, depth + 1)
-    if expr.op in ("*", "+"):
-        left, right = (constant(symbols, part, depth + 1) for part in expr.parts)
-        if left is not None and right is not None:
-            return left * right if expr.op == "*" else left + right
-    return None
+
+
+def _expanded(symbols: Symbols, tokens: Iterable[Token]) -> str:
+    words = []
+    for token in tokens:
+        found = symbols.lookup(token) if token.is_name else []
+        if len(found) == 1 and found[0].is_macro and found[0].value and found[0].parameters is None:
+            words.append(_expanded(symbols, found[0].value.rest_of_macro()))
+        else:
+            words.append(re.sub(r"^(\d\w*?)[uUlL]+$", r"\1", token.text))
+    return " ".join("1000" if word == "MSEC_PER_SEC" else word for word in words)
+
+
+def _compute(node: ast.expr) -> int:
+    if isinstance(node, ast.Constant) and type(node.value) is int:
+        return node.value
+    if isinstance(node, ast.BinOp) and type(node.op) in ARITHMETIC:
+        return ARITHMETIC[type(node.op)](_compute(node.left), _compute(node.right))
+    raise ValueError("not a constant")
 
 
 def is_pure(expr: Expr) -> bool:

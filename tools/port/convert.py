@@ -8,13 +8,14 @@ from pathlib import Path
 
 import includes
 import spatch
-from flow import UNPARSED, follow
+from flow import follow
 from groups import Finding
 from kbuild import Modules
 from layout import Page
 from plan import MARK, Plan
 from source import Source
 from symbols import Symbols
+from values import UNPARSED
 
 
 @dataclass
@@ -46,8 +47,8 @@ def _user_outside(folder: Path, symbol: str) -> str:
     """If the folder is in a kernel tree, another file of that tree which has the symbol."""
     for tree in folder.parents:
         if (tree / "Kbuild").is_file() and (tree / "include/linux/workqueue.h").is_file():
-            found = subprocess.run(["grep", "-rlwF", "--include=*.[ch]", "--exclude=*.mod.c", symbol,
-                                    "."], cwd=tree, stdout=subprocess.PIPE, text=True)
+            found = subprocess.run(["grep", "-rlwF", "--include=*.[ch]", "--exclude=*.mod.c",
+                                    symbol, "."], cwd=tree, stdout=subprocess.PIPE, text=True)
             if found.returncode > 1:
                 raise spatch.Failure(f"cannot search {tree} for users of {symbol}")
             return min((name.removeprefix("./") for name in found.stdout.splitlines()
@@ -74,8 +75,8 @@ def convert(folder: Path) -> Outcome:
 
     changed = {token.source for token in [*plan.marks, *plan.edits.texts]}
     sources = [source for source in sources if source in changed]
-    hidden = {source: source.inside(brace for brace, tokens in source.blocks.items()
-                                    if not any(token in plan.marks for token in tokens))
+    hidden = {source: source.to_hide(brace for brace, tokens in source.blocks.items()
+                                     if not any(token in plan.marks for token in tokens))
               for source in sources}
     results = spatch.apply("rewrite.cocci", [
         (source.name, source.plain({token: text for token, text in plan.marks.items()

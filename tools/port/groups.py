@@ -43,14 +43,6 @@ class Group:
     stays: list[Finding] = field(default_factory=list)  # why it keeps its workqueues
     faults: list[Finding] = field(default_factory=list)  # what forbids converting it
 
-    @property
-    def system_waits(self) -> list[Token]:
-        """The flushes whose queue may be a system queue: one that is not just queued on."""
-        queued_on = {argument.first for site in self.sites if site.call.role == "queue"
-                     for argument in site.arguments if argument.op == "name"}
-        return [site.name for site in self.sites
-                if site.call.role == "wait" and not queued_on.issuperset(self.system_queues)]
-
 
 class Groups:
     def __init__(self) -> None:

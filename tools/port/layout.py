@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
-from source import Source, Token
+from source import LEXEME, Source, Token
 
 TAB = 8
 NARROW, WIDE = 80, 100
@@ -40,7 +40,7 @@ class Edits:
         texts = before.copy()
         for verb, start, end, first, last in SequenceMatcher(None, before, after,
                                                              autojunk=False).get_opcodes():
-            added = _spell(after[first:last])
+            added = _spell(after[first:last]) + " " * (after[first:last] == ["if"])
             if verb in ("replace", "delete"):
                 texts[start:end] = [added] + [""] * (end - start - 1)
             elif verb == "insert" and start and (start == len(texts)
@@ -64,8 +64,9 @@ def _statements(code: Sequence[Token]) -> Iterator[list[Token]]:
 
 
 def _spell(words: Sequence[str]) -> str:
-    return "".join(" " * (before in (",", "if") or word[0].isalnum() and before[-1:].isalnum())
+    text = "".join(" " * (before in (",", "if") or word[0].isalnum() and before[-1:].isalnum())
                    + word for before, word in zip(["", *words], words))
+    return text.replace(")kpool_queue", ")\n\tkpool_queue")  # the body of an "if"
 
 
 def _width(line: str) -> int:
@@ -108,7 +109,12 @@ class Page:
         self.lines += rest
 
     def _line_break(self, token: Token) -> str:
-        return " \\" * bool(token.macro) + self.newline
+        if not token.macro:
+            return self.newline
+        old = self.old[token.line - 1].rstrip("\r")
+        now, column = _width(self.lines[-1]), _width(old) - 1
+        aligned = old.endswith(("\t\\", "  \\")) and now < column
+        return (_pad(now, column, old[-2] == "\t") if aligned else " ") + "\\" + self.newline
 
     def _indent(self) -> str:
         return self.lines[-1][:len(self.lines[-1]) - len(self.lines[-1].lstrip(" \t"))]
@@ -119,7 +125,6 @@ class Page:
         done, added, swallowing = 0, "", False
         for token in self.source.tokens:
             gap, new = text[done:token.start], texts.get(token, token.text)
-            previous = self.source.tokens[token.index - 1]
             if added and "\n" in gap:
                 head, _, gap = gap.partition("\n")
                 self._emit(self._realigned(head + "\n", done))
@@ -128,22 +133,31 @@ class Page:
             elif not new and (swallowing or gap.isspace()):
                 gap = ""
             else:
-                gap = self._gap(token, gap, done, previous)
+                gap = self._gap(token, gap, done)
             if token in self.edits.definitions:
-                # Above the comment that belongs to the function.
-                at = gap.rfind(self.newline * 2) + 2 * len(self.newline) if self.newline * 2 in gap \
-                    else len(gap)
-                gap = gap[:at] + self.edits.definitions[token].replace("\n", self.newline) + gap[at:]
+                gap = self._with_definition(gap, self.edits.definitions[token])
             self._emit(gap)
             self.places[token] = len(self.lines) - 1, _width(self.lines[-1])
             if token in self.edits.lines_after:
                 added = self._indent() + self.edits.lines_after[token]
             swallowing = "\n" in new or swallowing and not new
-            self._emit(self._block(token, new) if "\n" in new else new)
+            if "\n" in new:
+                self._emit_block(token, new)
+            else:
+                self._emit(new)
             done = token.end
         self._emit(text[done:])
 
-    def _block(self, token: Token, text: str) -> str:
+    def _with_definition(self, gap: str, definition: str) -> str:
+        """After the last directive, but above the comment that belongs to the next function."""
+        ends = [match.end() for match in LEXEME.finditer(gap) if match.lastgroup == "newline"]
+        at = ends[-1] if ends else len(gap)
+        for match in LEXEME.finditer(gap):
+            if match.lastgroup == "comment" and gap[match.end():at] == self.newline:
+                at = match.start() if match.start() in ends else at
+        return gap[:at] + definition.replace("\n", self.newline) + gap[at:]
+
+    def _emit_block(self, token: Token, text: str) -> None:
         start = token
         while start.step(-1).text not in ("", ";", "{", "}", ":", ")", "else"):
             start = start.step(-1)
@@ -156,14 +170,14 @@ class Page:
             if len(lines[-1]) > 3 and _width(indent + lines[-1] + word) + 1 > self.limit:
                 lines[-1:] = [lines[-1].rstrip(), "   "]
             lines[-1] += word
-        return (self._line_break(token) + indent).join(lines)
+        self._emit(lines[0])
+        for line in lines[1:]:
+            self._emit(self._line_break(token) + indent + line)
 
-    def _gap(self, token: Token, gap: str, start: int, previous: Token) -> str:
+    def _gap(self, token: Token, gap: str, start: int) -> str:
         if token in self.breaks:
             assert token.outer
             return self._line_break(token) + _pad(0, self._inside(token.outer), self.tabs)
-        if previous.text == ")" and self.edits.texts.get(token, "").startswith("\n"):
-            return ""
         gap = self._realigned(gap, start, token)
         head, newline, indent = gap.rpartition("\n")
         bracket = token.outer
@@ -176,6 +190,8 @@ class Page:
         return gap
 
     def _inside(self, bracket: Token) -> int:
+        if bracket.text == "{" and bracket.step(1).line > bracket.line:
+            return self.places[bracket.step(1)][1]
         return self.places[bracket][1] + 1
 
     def _realigned(self, gap: str, start: int, token: Token | None = None) -> str:
@@ -220,7 +236,7 @@ class Page:
         for token in tokens[1:]:
             comma, bracket, column = token.step(-1), token.outer, self.places[token][1]
             if comma.text == "," and token.start == comma.end + 1 and bracket \
-                    and bracket.text == "(" and self.edits.texts.get(bracket, "(") == "(":
+                    and bracket not in self.edits.texts:
                 longer = max(column - 1, self._inside(bracket) + width - column)
                 if longer <= limit or width > WIDE and longer < width:
                     choices.append((max(longer, limit), bracket.index, -column, token))

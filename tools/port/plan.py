@@ -4,6 +4,7 @@
 from collections.abc import Callable, Iterator
 
 import api
+import hazards
 from config import Config, constant, is_pure
 from flow import Flow
 from groups import Finding, Group, Site
@@ -15,7 +16,6 @@ from syntax import Declared, Expr
 
 MARK = "PORT_"
 STATEMENT_ENDS = (";", "{", "}")
-SIZE_CHECKS = {"BUILD_BUG_ON", "BUILD_BUG_ON_MSG", "static_assert", "_Static_assert"}
 
 
 class Plan:
@@ -28,15 +28,15 @@ class Plan:
         self.stays: list[Finding] = []
         self.faults: list[Finding] = []
         self._split: set[tuple[Declared, str]] = set()
-        self._hotplug = list(self._tokens(lambda word: word.startswith(api.HOTPLUG)))
         self._configs = {site: Config(self.symbols, site) for group in flow.groups.all()
                          for site in group.sites if site.call.role == "create"}
         for group in flow.groups.all():
             self._decide(group)
-        if self.converted or not self.stays:
-            self.faults += flow.faults
+        (self.faults if self.converted or not self.stays else self.stays).extend(flow.faults)
         if self.converted:
-            self.faults += [*self._folder_faults(), *self._size_faults()]
+            self.faults += [*hazards.worker_tests(flow), *hazards.licences(self.symbols),
+                            *hazards.system_flushes(flow, self.converted),
+                            *hazards.sizes(flow, self.converted)]
             self._mark_leftovers()
 
     def _decide(self, group: Group) -> None:
@@ -49,7 +49,10 @@ class Plan:
                 self.stays.append(self._staying(group, stays[0]))
             return
         self.converted.append(group)
-        self.faults += [*group.faults, *self._hotplug_faults(group)]
+        self.faults += group.faults
+        if per_cpu := self._per_cpu(group):
+            self.faults += [*hazards.hotplug(self.symbols, self.modules, group, per_cpu),
+                            *hazards.rearming(self.flow, group)]
         splits = [Split(self.flow, group, site) for site in on_bh]
         for split in splits:
             if split.fault:
@@ -70,8 +73,8 @@ class Plan:
                         if one.parameters is None and (one.is_field or not one.at.outer)
                         and not one.owner and not one.is_macro})
         listed = ", ".join(names[:4]) + (f" and {len(names) - 4} more" if names[4:] else "")
-        return Finding(why.file, why.line, why.cause + (f" (so {listed} stay{'s' * (not names[1:])})"
-                                                       if names else ""))
+        so = f" (so {listed} {'stay' if names[1:] else 'stays'})" if names else ""
+        return Finding(why.file, why.line, why.cause + so)
 
     def _reasons_to_stay(self, group: Group, on_bh: list[Site]) -> Iterator[Finding]:
         roles = {site.call.role for site in group.sites}
@@ -86,18 +89,31 @@ class Plan:
         for one in group.declared:
             if not one.owner and not one.is_field and not self._is_defined(one):
                 yield Finding.at(one.at, f"{one.name} is defined outside this folder")
+            elif not one.owner and not one.is_field and self._lacks_declaration(one):
+                yield Finding.at(one.at, f"{one.name} is declared outside this folder")
         for site in group.sites:
             arguments = set(site.call.arguments)
             if arguments & {"W", "T"} and "init" not in roles:
                 yield Finding.at(site.name, "nothing in this folder initialises this item")
             if "Q" in arguments and "create" not in roles and not group.system_queues:
                 yield Finding.at(site.name, "nothing in this folder creates this queue")
-        for token in group.system_waits:
+        for token in hazards.system_waits(self.flow, group):
             yield Finding.at(token, "this may wait for others' work on a system queue")
 
     def _is_defined(self, declared: Declared) -> bool:
         return any(one.value if one.is_function and "typedef" not in one.storage
                    else "extern" not in one.storage for one in self.symbols.lookup(declared.at))
+
+    def _lacks_declaration(self, declared: Declared) -> bool:
+        """A file uses it that could not, with only the declarations in this folder."""
+        found = self.symbols.lookup(declared.at)
+        if declared.at.outer or any(one.is_macro or one.storage & {"static", "typedef"}
+                                    or self.symbols.is_shared(one.at.source) for one in found):
+            return False
+        return any(use.step(-1).text not in (".", "->") and use.source in self.symbols.syntax
+                   and self.symbols.expr([use]) and set(self.symbols.lookup(use)) & set(found)
+                   and all(one.at.source is not use.source for one in found)
+                   for use in self.symbols.occurrences({declared.name}))
 
     def _export(self, name: Token) -> str:
         """Why the symbol may have users that are not converted with it."""
@@ -109,58 +125,12 @@ class Plan:
         user = self.user_outside(name.text)
         return f"{user} uses it" if user else ""
 
-    def _tokens(self, wanted: Callable[[str], bool]) -> Iterator[Token]:
-        for source in self.symbols.sources:
-            if any(map(wanted, source.words)):
-                yield from (token for token in source.tokens if wanted(token.text))
-
-    def _hotplug_faults(self, group: Group) -> Iterator[Finding]:
-        per_cpu = [token for token in group.system_queues if api.SYSTEM_QUEUES[token.text]]
-        per_cpu += [site.name for site in group.sites if site.call.role == "schedule"
-                    or site in self._configs and self._configs[site].per_cpu]
-        files = {site.name.source.name for site in group.sites}
-        for callback in self._hotplug if per_cpu else []:
-            if any(self.modules.may_share(name, callback.source.name) for name in files):
-                yield Finding.at(per_cpu[0], "per-CPU work in a module with CPU hotplug callbacks "
-                                 f"({callback.source.name}:{callback.line}): a pool's threads leave "
-                                 "a dying CPU earlier than a workqueue's")
-                return
-
-    def _folder_faults(self) -> Iterator[Finding]:
-        for token in self._tokens(api.WORKER_TESTS.__contains__):
-            yield Finding.at(token, f"{token.text} does not recognise a pool's thread")
-        if any(group.system_queues or any(site.call.role == "schedule" for site in group.sites)
-               for group in self.converted):
-            waits = [token for group in self.flow.groups.all() for token in group.system_waits]
-            for token in [*waits, *self._tokens("flush_scheduled_work".__eq__)]:
-                yield Finding.at(token, "a flush of a system queue would miss the converted items")
-
-    def _size_faults(self) -> Iterator[Finding]:
-        """A task is larger than a work item, and may no longer fit where its struct is put."""
-        grown = {one.at.outer for group in self.converted for one in group.declared
-                 if one.is_field and not one.pointer and one.parameters is None
-                 and self.flow.kinds[one] in ("task", "timer")}
-        known = 0
-        while known < len(grown):
-            known = len(grown)
-            grown |= {body for body, fields in self.symbols.members.items() for one in fields
-                      if not one.pointer and grown.intersection(self.symbols.structs(one) or [])}
-        for area in self._tokens("cb".__eq__):
-            cast = area
-            while cast.step(-1).is_name or cast.step(-1).text in ("->", ".", "&", "(", ")"):
-                cast = cast.step(-1)
-                if cast.text == ")" and cast.partner and cast.step(-1).text == "*":
-                    if grown.intersection(self.symbols.structs_named(cast.partner.items()[0]) or []):
-                        yield Finding.at(area, "a larger item may not fit in this control buffer")
-        for check in self._tokens(SIZE_CHECKS.__contains__):
-            for token in check.through(check.step(1).last):
-                if token.text == "sizeof" and token.step(1).text == "(" and grown.intersection(
-                        self._measured(token.step(1).items()[0]) or []):
-                    yield Finding.at(check, "this checks the size of a struct that would grow")
-
-    def _measured(self, tokens: list[Token]) -> list[Token] | None:
-        expr = self.symbols.expr(tokens) if tokens[0].source in self.symbols.syntax else None
-        return self.symbols.structs_of(expr) if expr else self.symbols.structs_named(tokens)
+    def _per_cpu(self, group: Group) -> Token | None:
+        """Where the group first gets a queue that is, or may be, per-CPU."""
+        uses = [site.name for site in group.sites if site.call.role == "schedule"
+                or site in self._configs and self._configs[site].per_cpu]
+        uses += [token for token in group.system_queues if api.SYSTEM_QUEUES[token.text]]
+        return min(uses, key=lambda token: (token.source.name, token.index)) if uses else None
 
     def _mark(self, token: Token) -> None:
         self.marks[token] = MARK + token.text
@@ -168,18 +138,18 @@ class Plan:
     def _convert(self, group: Group, site: Site) -> None:
         name, last = site.name, site.name.step(1).last
         alone = name.step(-1).text in STATEMENT_ENDS and last.step(1).text == ";"
+        pure = all(map(is_pure, site.arguments))
         if site in self._configs:
             self._create(group, self._configs[site])
             return
         if name.text.endswith("_on_stack"):
-            if not alone and not (name.step(-1).text == ":" and last.step(2).text != "}") \
-                    or not is_pure(site.arguments[0]):
+            if not pure or not (alone or name.step(-1).text == ":" and last.step(2).text != "}"):
                 self.faults.append(Finding.at(name, f"{name.text}() cannot simply be removed here"))
             self.edits.replace(name, last.step(1), "")
             for token in name.through(last):
                 self.marks.pop(token, None)
             return
-        if name.text == "enable_and_queue_work" and not (alone and all(map(is_pure, site.arguments))):
+        if name.text == "enable_and_queue_work" and not (alone and pure):
             self.faults.append(Finding.at(name, f"{name.text}() converts only as a statement, and "
                                           "with no side effect in its arguments"))
         self._mark(name)
@@ -191,36 +161,38 @@ class Plan:
                 milliseconds = constant(self.symbols, expr.parts[1])
                 if milliseconds is not None and milliseconds < 2 ** 31:
                     self._mark(expr.first)
-        for token in name.through(last):
-            if token.text in api.CONSTANTS:
-                self._mark(token)
+            elif str(expr) in api.CONSTANTS:
+                self._mark(expr.first)
 
     def _needs_brackets(self, timer: Expr) -> bool:
         """Before ".task" or "->task" is put after it."""
         core = timer.parts[0] if timer.op == "&_" else timer
-        return core.op not in ("name", ".", "->", "[", "(", "brackets") or (
-            core.op in ("name", "(") and any(one.is_macro for one in self.symbols.lookup(core.first)))
+        if core.op in ("name", "("):
+            return any(one.is_macro for one in self.symbols.lookup(core.first))
+        return core.op not in (".", "->", "[", "brackets")
 
     def _create(self, group: Group, config: Config) -> None:
         name, last = config.site.name, config.site.name.step(1).last
         if config.fault or name.region != last.region:
             self.faults.append(Finding.at(name, config.fault or "a directive divides this call"))
-        by_node = any(site.name.text == "queue_work_node" for site in group.sites)
+        aliases = self.flow.aliases
+        queues = [self.flow.value(site.arguments[1]) for site in group.sites
+                  if site.name.text == "queue_work_node"]
+        by_node = any(queue and aliases[queue.member] is aliases[name] for queue in queues)
         self.edits.replace(name, last, config.call(by_node))
 
     def _mark_leftovers(self) -> None:
-        """Constants and forward declarations, in files where no workqueue is left."""
-        for source in self.symbols.syntax:
-            words = [token for token in source.tokens if token.text in api.TYPES
-                     and token.step(-1).text == "struct" or token.text in api.CALLS
-                     and token.step(1).text == "("]
-            forward = [token for token in words if token.step(1).text == ";"]
-            left = [token for token in words if token not in self.marks
-                    and token not in self.edits.texts and token not in forward]
-            if not left and len(words) > len(forward):
-                for token in forward:
-                    self._mark(token)
-            if not left and (not self.stays or len(words) > len(forward)):
-                for expr in self.symbols.syntax[source].expressions.values():
-                    if expr.op == "name" and expr.first.text in api.CONSTANTS:
-                        self._mark(expr.first)
+        """Constants and forward declarations, in code where no workqueue is left."""
+        for source, syntax in self.symbols.syntax.items():
+            for tokens in [source.tokens, *source.blocks.values()]:
+                forward = [token for token in tokens if token.text in api.TYPES
+                           and (token.step(-1).text, token.step(1).text) == ("struct", ";")]
+                fates = {token in self.marks or token in self.edits.texts for token in tokens
+                         if token.text in api.CALLS and token.step(1).text == "("
+                         or token.text in api.TYPES and token.step(-1).text == "struct"
+                         and token not in forward}
+                if fates == {True} or not fates and not self.stays:
+                    for token in tokens:
+                        if token in forward and fates or token.text in api.CONSTANTS \
+                                and (token, token) in syntax.expressions:
+                            self._mark(token)

@@ -28,7 +28,10 @@
   item->
 - PORT_work
 + task
-|
+)
+
+@@ expression item; @@
+(
   item.
 - PORT_func
 + fn

@@ -21,7 +21,10 @@ ANNOTATION = re.compile(r"""
   | __(init|exit)(data|const)? | __(maybe|always)_unused | __(user|iomem|rcu|percpu|force|private)
   | __(packed|read_mostly|ro_after_init|must_check|cold|weak|used|pure|nonstring|noreturn|bitwise)
   | __(randomize_layout|aligned_largest|net_init|net_exit|net_initdata|attribute_const__|visible)
-  | __(attribute__|aligned|printf|section|counted_by\w*|free|cleanup|acquires|releases|must_hold)
+""", re.VERBOSE)
+WITH_ARGUMENTS = re.compile(r"""
+    __(attribute__|aligned|printf|section|counted_by\w*|free|cleanup|acquires|releases|must_hold)
+  | scoped_guard
 """, re.VERBOSE)
 
 OPENERS = {")": "(", "]": "[", "}": "{"}
@@ -67,6 +70,12 @@ class Token:
     def through(self, last: "Token") -> list["Token"]:
         return [token for token in self.source.tokens[self.index:last.index + 1]
                 if token.macro is self.macro]
+
+    def rest_of_macro(self) -> Iterator["Token"]:
+        token = self
+        while token.text:
+            yield token
+            token = token.step(1)
 
     def items(self, separator: str = ",") -> list[list["Token"]]:
         """What this bracket holds, divided at the separators, without inner brackets' contents."""
@@ -156,14 +165,14 @@ class Source:
         skipping, after_annotation = 0, False
         for token in tokens:
             token.macro = macro
-            annotation = token is not macro and bool(ANNOTATION.fullmatch(token.text))
-            if annotation or skipping or after_annotation and token.text == "(":
+            opens = after_annotation and token.text == "("
+            after_annotation = bool(WITH_ARGUMENTS.fullmatch(token.text))
+            if token is not macro and (skipping or opens or after_annotation
+                                       or ANNOTATION.fullmatch(token.text)):
                 skipping += (token.text == "(") - (token.text == ")")
-                after_annotation = annotation and self.text[token.end:token.end + 1] == "("
                 self.annotations.append(token)
                 self._unseen.append((token.start, token.end))
                 continue
-            after_annotation = False
             if brackets and OPENERS.get(token.text) == brackets[-1].text:
                 token.partner = brackets.pop()
                 token.partner.partner = token
@@ -186,8 +195,17 @@ class Source:
                 start = token.index
         return blocks
 
-    def inside(self, blocks: Iterable[Token]) -> set[Token]:
-        return {token for brace in blocks for token in brace.through(brace.last)[1:-1]}
+    def to_hide(self, blocks: Iterable[Token]) -> set[Token]:
+        """What is in these blocks, and what Coccinelle is better off without anywhere.
+
+        It takes minutes over a header of register numbers, and it skips a function in which a "do"
+        loop ends with "return".
+        """
+        worded = {token.macro for token in self.tokens if token.is_name and token != token.macro}
+        return {token for brace in blocks for token in brace.through(brace.last)[1:-1]} | {
+            token for token in self.tokens
+            if token.macro and token.macro not in worded and token is not token.macro
+            or token.text == "return" and token.outer and token.outer.step(-1).text == "do"}
 
     def plain(self, replaced: Mapping[Token, str] = {}, hidden: Iterable[Token] = ()) -> str:
         """The text with each token in its place, but no comment, annotation or dead code."""

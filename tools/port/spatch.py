@@ -21,8 +21,8 @@ def _run(rules: str, name: str, text: str) -> tuple[str, str]:
         copy.write_text(text, encoding="latin-1")
         done = subprocess.run(
             ["spatch", "--very-quiet", "--no-includes", "--no-show-diff", "--in-place",
-             "--iso-file", os.devnull, "--macro-file-builtins", os.devnull, "--no-loops", "--no-gotos", "--sp-file", HERE / rules,
-             copy.name],
+             "--iso-file", os.devnull, "--macro-file-builtins", os.devnull, "--no-loops",
+             "--no-gotos", "--sp-file", HERE / rules, copy.name],
             cwd=scratch, env={**os.environ, "TMPDIR": scratch}, stdin=subprocess.DEVNULL,
             capture_output=True, encoding="latin-1")
         if done.returncode:

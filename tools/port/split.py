@@ -13,7 +13,7 @@ class Split:
     it does not matter that the two fields do not exclude each other."""
 
     def __init__(self, flow: Flow, group: Group, queue: Site) -> None:
-        self.symbols, self.queue = flow.symbols, queue
+        self.symbols, self.aliases, self.queue = flow.symbols, flow.aliases, queue
         self.init = next((site for site in group.sites if site.name.text == "INIT_WORK"
                           and site.name.step(1).last.step(2) is queue.name
                           and site.name.region == queue.name.region
@@ -35,7 +35,8 @@ class Split:
         elif not self._declared_above(self.init.arguments[1].first):
             cause = "its handler is not declared above this function"
         for site in group.sites:
-            if not cause and site.call.role == "watch" and not self._is_other_field(site):
+            if not cause and site.call.role == "watch" and \
+                    self.aliases[site.name] is self.aliases[self.field]:
                 cause = (f"{site.name.text}() at {site.name.source.name}:{site.name.line} "
                          "would miss that one")
         return Finding.at(self.queue.name, f"'{self.access}' goes to a BH queue too, and needs a "
@@ -47,12 +48,6 @@ class Split:
             one.is_function and (one.at.source is not handler.source
                                  or one.at.index < function.at.index)
             for one in self.symbols.lookup(handler))
-
-    def _is_other_field(self, site: Site) -> bool:
-        if not site.arguments or site.arguments[0].op != "&_":
-            return False
-        access = site.arguments[0].parts[0]
-        return access.op in (".", "->") and self.field not in self.symbols.member(access)
 
     def _unused(self, name: str) -> str:
         while any(name in source.words for source in self.symbols.sources):

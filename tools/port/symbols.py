@@ -31,6 +31,7 @@ class Symbols:
         self._globals: dict[str, list[Declared]] = defaultdict(list)
         self._locals: dict[tuple[Token, str], Declared] = {}  # by the block's brace or the macro
         self._unread: dict[Source, dict[Token, list[Token]]] = {}  # as in Source.blocks
+        self._resolving: set[Declared] = set()
         self._included = {include.name.strip('"<>').rpartition("/")[2]
                           for source in sources for include in source.includes}
         for source in sources:
@@ -71,7 +72,8 @@ class Symbols:
                         if not any(token.text in words for token in tokens)}
                 if source not in self.syntax or len(left) < len(unread):
                     self._unread[source] = left
-                    jobs.append((source, source.inside(source.blocks.keys() - (unread.keys() - left))))
+                    wanted = unread.keys() - left.keys()
+                    jobs.append((source, source.to_hide(source.blocks.keys() - wanted)))
         reports = spatch.apply("parse.cocci", [(source.name, source.plain(hidden=hidden))
                                                for source, hidden in jobs])
         for (source, _), (report, _) in zip(jobs, reports):
@@ -89,6 +91,11 @@ class Symbols:
                         self._locals[declared.value, parameter.name] = parameter
         return bool(jobs)
 
+    def occurrences(self, words: set[str]) -> Iterator[Token]:
+        for source in self.sources:
+            if source.words & words:
+                yield from (token for token in source.tokens if token.text in words)
+
     def expr(self, tokens: Sequence[Token]) -> Expr | None:
         return self.syntax[tokens[0].source].expressions.get((tokens[0], tokens[-1]))
 
@@ -103,7 +110,8 @@ class Symbols:
     def function_around(self, token: Token) -> Declared | None:
         while token.outer:
             token = token.outer
-        return next((one for one in self.syntax[token.source].functions if one.value is token), None)
+        functions = self.syntax[token.source].functions
+        return next((one for one in functions if one.value is token), None)
 
     def is_shared(self, source: Source) -> bool:
         return source.name.endswith(".h") or source.name.rpartition("/")[2] in self._included
@@ -136,29 +144,31 @@ class Symbols:
                    for one in self._globals[declared.name])
 
     def structs(self, declared: Declared) -> list[Token] | None:
-        """The braces of the struct that it is or points to: none if the kernel's, None if unknown."""
+        """The braces of the struct that it is or points to.
+
+        The list is empty for a struct from outside the folder, and None if the type is unknown.
+        """
+        if declared in self._resolving:  # a macro or a typedef that leads back to itself
+            return None
+        self._resolving.add(declared)
+        found = self._structs(declared)
+        self._resolving.remove(declared)
+        return found
+
+    def _structs(self, declared: Declared) -> list[Token] | None:
         at = declared.type_at
         if declared.body:
             return [declared.body]
-        if declared.is_macro:
-            value = self.expr_from(declared.value)
-            return self.structs_of(value) if value and not self._mentions(value, declared) else None
-        if not at:
+        if not at or declared.type in TYPEOF:
+            model = self.expr_from(at.step(2) if at else declared.value)
+            return self.structs_of(model) if model else None
+        if at.step(-1).text not in ("struct", "union"):
+            return self.structs_of_all([one for one in self.lookup(at)
+                                        if "typedef" in one.storage or one.is_macro])
+        if at.macro and (at.macro, at.text) in self._locals:
             return None
-        if declared.type in TYPEOF:
-            inner = self.expr_from(at.step(2))
-            return self.structs_of(inner) if inner and not self._mentions(inner, declared) else None
-        if at.step(-1).text in ("struct", "union"):
-            if at.macro and (at.macro, at.text) in self._locals:
-                return None
-            bodies = self._tags.get(declared.type, [])
-            return [body for body in bodies if body.source is at.source] or bodies
-        return self.structs_of_all([one for one in self.lookup(at)
-                             if "typedef" in one.storage and one.type_at is not at or one.is_macro])
-
-    @staticmethod
-    def _mentions(expr: Expr, declared: Declared) -> bool:
-        return any(part.op == "name" and part.first.text == declared.name for part in expr.walk())
+        bodies = self._tags.get(declared.type, [])
+        return [body for body in bodies if body.source is at.source] or bodies
 
     def structs_of_all(self, candidates: Sequence[Declared]) -> list[Token] | None:
         found = [self.structs(one) for one in candidates]
