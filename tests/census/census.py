@@ -19,13 +19,17 @@ from modules import MAKEFILES, Module, creators
 
 SEED, SIZE = 1, 50
 HOME = BUILD / "census"
+CREATES = re.compile(rb"\b(alloc|create)_(ordered_|singlethread_|freezable_)?workqueue\((?!\))")
 PORT = ROOT / "tools/port/kpool-port"
 
 
 @dataclass
 class Verdict:
+    """converted: every queue that it creates is now a pool. partly: some are. poolless: none is,
+    though its items on the system queues are converted. Or else refused, or failed."""
+
     module: str
-    kind: str  # converted, partly (a queue of its own stays), refused or failed
+    kind: str
     detail: str
 
     def __str__(self) -> str:
@@ -89,14 +93,17 @@ def judge(module: Module, name: str) -> list[str]:
     if warnings:
         return ["failed", "\n".join(warnings)]
     summary = done.stdout.splitlines()[0]
-    return ["partly", cause] if "with 0 new pools" in summary else ["converted", summary]
+    if "with 0 new pools" in summary:
+        return ["poolless", cause]
+    left = any(map(CREATES.search, contents(folder).values()))
+    return ["partly" if left else "converted", summary]
 
 
 def run(kernel: Kernel, seed: int = SEED, size: int = SIZE,
         only: Iterable[str] = ()) -> Iterator[Verdict]:
     tool(SCRIPTS / "need.sh", "coccinelle:spatch")
     source = (cached("source-6.12") / "source").resolve()
-    version = [str(kernel.path), *(path.read_bytes() for path in (
+    version: list[str | bytes] = [str(kernel.path), *(path.read_bytes() for path in (
         *sorted(PORT.parent.glob("*.*")), PORT, *sorted(Path(__file__).parent.glob("*.py")),
         ROOT / "include/linux/kpool.h"))]
     with locked(HOME):

@@ -60,12 +60,13 @@ class Module:
         return subprocess.run(
             ["make", "-sk", "-C", self.kernel.path / "build", f"M={self.folder}", "W=1",
              f"KCPPFLAGS=-I{ROOT}/include -I{self.tree}/trace/points",
-             "KCFLAGS=-g0 -fdiagnostics-plain-output", "CONFIG_OBJTOOL=", *targets],
+             "KCFLAGS=-g0 -fdiagnostics-plain-output", "CONFIG_OBJTOOL=", "cmd_checkdoc=",
+             *targets],
             env={**env, "LC_ALL": "C"}, text=True, errors="replace", stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT)
 
     def units(self) -> dict[str, set[str]]:
-        """For each C file that Debian compiles into it, the files of its folder that it includes."""
+        """For each C file that Debian compiles into it, what it includes from the folder."""
         done = self._make(f"{self.stem}.mod")
         if done.returncode:
             raise Error(done.stdout)
@@ -93,7 +94,7 @@ class Module:
     def compile(self, units: Iterable[str]) -> tuple[bool, list[str]]:
         """Whether they compiled, and the messages without their places."""
         done = self._make(*(unit.removesuffix(".c") + ".o" for unit in units))
-        said = re.findall(r"^(?:\S*/)?([^\s:]+):[\d:]* ((?:fatal )?(?:warning|error): .*)", done.stdout,
-                          re.MULTILINE)
+        said = re.findall(r"^(?:\S*/)?([^\s:]+):[\d:]* ((?:fatal )?(?:warning|error): .*)",
+                          done.stdout, re.MULTILINE)
         return not done.returncode, [f"{file}: {text}" for file, text in said] or (
             done.stdout.splitlines()[-5:] if done.returncode else [])
