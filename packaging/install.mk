@@ -9,12 +9,13 @@ RELEASE = $(shell cut -d'"' -f2 $(KDIR)/include/generated/utsrelease.h)
 
 MODULE_ROOT = $(DESTDIR)/lib/modules
 DKMS_ROOT = $(DESTDIR)/usr/src/kpool-$(KPOOL_VERSION)
+PORT_ROOT = $(DESTDIR)$(PREFIX)/share/kpool-port
 DKMS_FILES = dkms.conf VERSION Kbuild packaging/save-devel.sh \
 	     $(wildcard include/linux/*.h include/trace/events/*.h src/*.[ch] src/*/*.[ch])
 # A staged tree gets its module index where it is finally unpacked.
 DEPMOD = $(if $(DESTDIR),:,depmod)
 
-.PHONY: install install-module install-dkms install-include install-kpoolctl
+.PHONY: install install-module install-dkms install-include install-kpoolctl install-port
 .PHONY: uninstall uninstall-dkms deb
 
 install: install-module install-kpoolctl ## Install for one kernel (KDIR=, DESTDIR=, PREFIX=)
@@ -36,6 +37,12 @@ install-kpoolctl: kpoolctl
 	install -D -m 755 build/kpoolctl "$(DESTDIR)$(PREFIX)/sbin/kpoolctl"
 	install -D -m 644 tools/kpoolctl/kpoolctl.8 "$(DESTDIR)$(PREFIX)/share/man/man8/kpoolctl.8"
 
+install-port:
+	install -D -m 644 -t "$(PORT_ROOT)" $(wildcard tools/port/*.py tools/port/*.cocci)
+	install -m 755 tools/port/kpool-port "$(PORT_ROOT)"
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	ln -sf ../share/kpool-port/kpool-port "$(DESTDIR)$(PREFIX)/bin/kpool-port"
+
 uninstall: ## Undo make install, for every kernel (DESTDIR=, PREFIX=)
 	set -e; for symbols in "$(MODULE_ROOT)"/*/kpool/Module.symvers; do \
 		test -e "$$symbols" || continue; \
@@ -43,7 +50,8 @@ uninstall: ## Undo make install, for every kernel (DESTDIR=, PREFIX=)
 		rm -rf "$$kernel/kpool" "$$kernel/extra/kpool.ko"; \
 		$(DEPMOD) "$${kernel##*/}"; \
 	done
-	rm -f $(foreach path,include/kpool.mk sbin/kpoolctl share/man/man8/kpoolctl.8,\
+	rm -rf "$(PORT_ROOT)"
+	rm -f $(foreach path,include/kpool.mk bin/kpool-port sbin/kpoolctl share/man/man8/kpoolctl.8,\
 		"$(DESTDIR)$(PREFIX)/$(path)")
 
 uninstall-dkms: ## Undo make install-dkms
