@@ -45,6 +45,7 @@ static const struct act {
 	{ act_tenant,			80 },
 	{ act_churn,			200,	.lifts_bounds = true },
 	{ act_steady,			80,	.lifts_bounds = true },
+	{ act_queue,			80,	.lifts_bounds = true },
 	{ act_recall,			40 },
 	{ act_look,			40 },
 	{ act_roam,			40,	.lifts_bounds = true },

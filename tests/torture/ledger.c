@@ -46,7 +46,8 @@ void ledger_check_stats(struct rig *rig, struct kpool_stats *stats)
 		fail(rig, CHECK_THREAD_BOUND, "%u threads, and at most %u so far", stats->threads,
 		     stats->largest);
 	if (rig->strict &&
-	    stats->queued > (capacity == KPOOL_HANDOFF ? 0 : capacity) * (u64)rig->copies)
+	    stats->queued > (capacity == KPOOL_HANDOFF ? 0 : capacity) * (u64)rig->copies &&
+	    !may_hold_forced_waiter(rig))
 		fail(rig, CHECK_QUEUE_BOUND, "%lu tasks are queued", stats->queued);
 }
 
@@ -96,6 +97,8 @@ static unsigned int count_open(struct rig *rig, unsigned int *surplus)
 		open += slot_open(&rig->steady[i], surplus);
 	for (i = 0; i < NR_CHURNED; i++)
 		open += slot_open(&rig->churned[i], surplus);
+	for (i = 0; i < NR_QUEUED; i++)
+		open += slot_open(&rig->queued[i], surplus);
 	for (i = 0; i < NR_TENANTS; i++)
 		open += slot_open(&rig->tenants[i].slot, surplus);
 	for (actor = rig->actors; actor < rig->actors + NR_ACTORS; actor++) {
@@ -173,6 +176,7 @@ bool ledger_settle(struct rig *rig)
 	for (id = 0; id < NR_ACTORS; id++)
 		for (i = 0; i < NR_STEADY; i++)
 			slot_check_seen(&rig->steady[i], &rig->actors[id]);
+	atomic64_set(&rig->quiet_at, ktime_get());
 	hit(rig, PATH_QUIET);
 	return true;
 }

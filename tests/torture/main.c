@@ -238,6 +238,7 @@ static int __init torture_init(void)
 	}
 	report_init();
 	hooks_install();
+	freezer_watch_init();
 	hold_freezer_key(true);
 	wake_up_process(get_task_struct(director));
 	return 0;
@@ -255,6 +256,7 @@ static void __exit torture_exit(void)
 	kthread_stop(director);
 	put_task_struct(director);
 	hold_freezer_key(false);
+	freezer_watch_exit();
 	hooks_remove();
 	hotplug_exit();
 	kpool_destroy(bystander);

@@ -307,9 +307,9 @@ static void probe_sleeper(struct probe *probe, struct kpool_limits *limits, bool
 	struct rig *rig = probe->rig;
 
 	queue_work(actor_queue, &probe->sleeper);
-	if (!eventually(has_sleeper(rig))) {
+	if (!eventually(has_sleeper(rig) || may_hold_forced_waiter(rig))) {
 		fail(rig, CHECK_QUEUE_BOUND, "a submitter did not wait at a full pool");
-	} else if (destroy) {
+	} else if (destroy && has_sleeper(rig)) {
 		WRITE_ONCE(rig->closing, true);
 		complete_all(&probe->gate);
 		kpool_destroy(rig->pool);

@@ -25,7 +25,7 @@ void rig_random_limits(struct rig *rig, struct rnd_state *dice, struct kpool_lim
 	limits->queue_capacity = capacities[roll(dice, ARRAY_SIZE(capacities))];
 	limits->keep_alive_ms = keep_alives[roll(dice, ARRAY_SIZE(keep_alives))];
 	limits->stall_timeout_ms = roll(dice, 4) ? 30000 : KPOOL_STALL_OFF;
-	limits->growth = roll(dice, KPOOL_GROW_QUEUE_FIRST + 1);
+	limits->growth = roll(dice, KPOOL_GROW_ON_DEMAND + 1);
 	limits->core_timeout = roll(dice, 2);
 }
 
@@ -157,6 +157,9 @@ static void rig_shut_down(struct rig *rig, bool now)
 	long count;
 
 	WRITE_ONCE(rig->closing, true);
+	/* For act_queue(). */
+	if (!rig->strict)
+		synchronize_rcu_expedited();
 	if (now) {
 		count = kpool_shutdown_now(rig->pool, give_back_returned, rig);
 		if (count != hits(rig, PATH_RETURNED))
@@ -214,6 +217,7 @@ static void rig_live(struct rig *rig)
 	unsigned int bursts = roll(&rig->dice, MOST_BURSTS + 1);
 	bool at_rest = true;
 
+	atomic64_set(&rig->quiet_at, ktime_get());
 	slots_init(rig);
 	tenants_init(rig);
 	actors_init(rig);

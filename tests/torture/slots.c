@@ -200,6 +200,26 @@ void clock_stop(struct actor *actor, bool sync)
 	}
 }
 
+/* Disables the clock twice, so that it must stay so until the second enable. */
+static void clock_disable(struct actor *actor)
+{
+	struct kpool_task *task = &actor->clock.job.timer.task;
+	bool sync = actor_may_sleep(actor);
+	struct rig *rig = actor->rig;
+
+	actor->clock.ticking = false;
+	if (sync ? kpool_task_disable_sync(task) : kpool_task_disable(task))
+		ledger_outcome(rig, &actor->clock.job, PATH_CANCELLED);
+	else if (!READ_ONCE(rig->closing))
+		fail(rig, CHECK_CANCEL, "a periodic task had stopped by itself");
+	if (sync && READ_ONCE(actor->clock.runner))
+		fail(rig, CHECK_CANCEL, "a task is running after its disable");
+	if (kpool_task_disable(task) || kpool_task_enable(task) || kpool_queue(rig->pool, task) ||
+	    kpool_submit(rig->pool, task) != -ECANCELED || !kpool_task_enable(task))
+		fail(rig, CHECK_CANCEL, "a disable did not last exactly until its enable");
+	hit(rig, PATH_DISABLED);
+}
+
 void act_clock(struct actor *actor)
 {
 	static const ktime_t delays[] = { 0, 0, 50 * NSEC_PER_USEC, KPOOL_MAX_DELAY };
@@ -225,6 +245,8 @@ void act_clock(struct actor *actor)
 	if (!slot->ticking) {
 		WRITE_ONCE(slot->forbidden, false);
 		slot->ticking = !call_submit(rig, actor, &slot->job, &call);
+	} else if (!roll(&actor->dice, 8)) {
+		clock_disable(actor);
 	} else if (pick < 3) {
 		if (!call_submit(rig, actor, &slot->job, &call))
 			fail(rig, CHECK_CANCEL, "a periodic task had stopped by itself");
@@ -291,6 +313,10 @@ void slots_init(struct rig *rig)
 	for (i = 0; i < NR_CHURNED; i++) {
 		rig->churned[i] = (struct slot){ .job.kind = JOB_CHURNED, .rig = rig };
 		kpool_timer_init(&rig->churned[i].job.timer, churned_run);
+	}
+	for (i = 0; i < NR_QUEUED; i++) {
+		rig->queued[i] = (struct slot){ .job.kind = JOB_QUEUED, .rig = rig };
+		kpool_timer_init(&rig->queued[i].job.timer, queued_run);
 	}
 	for (i = 0; i < NR_ACTORS; i++) {
 		rig->actors[i].clock = (struct slot){ .job.kind = JOB_CLOCK, .rig = rig };

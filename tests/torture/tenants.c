@@ -60,7 +60,7 @@ static void census_decide(struct tenant *tenant, bool had_place)
 	census->open = false;
 	count = hweight64(census->counted);
 	hit(rig, count == rig_places(rig) ? PATH_CENSUS_FULL : PATH_CENSUS);
-	if (count > rig_places(rig))
+	if (count > rig_places(rig) && !may_hold_forced_waiter(rig))
 		fail(rig, CHECK_PLACES, "%u tasks held the %u places, under policy %d", count,
 		     rig_places(rig), rig->config.on_reject ? -1 : rig->config.reject);
 }

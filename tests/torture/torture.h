@@ -41,6 +41,7 @@
 #define NR_TICKETS	256
 #define NR_STEADY	2
 #define NR_CHURNED	6
+#define NR_QUEUED	2
 #define NR_ROAMERS	4
 #define NR_LINKS	2
 #define NR_TENANTS	64U	/* more than any one limit allows, and a bit of a u64 each */
@@ -52,6 +53,7 @@ enum job_kind {
 	JOB_TICKET,	/* submitted once, by one actor */
 	JOB_STEADY,	/* shared by the actors, and never cancelled or dropped */
 	JOB_CHURNED,	/* shared by the actors, which do anything to it */
+	JOB_QUEUED,	/* shared by the actors, through the calls that give no errno */
 	JOB_CLOCK,	/* periodic, and controlled by one actor */
 	JOB_ROAMER,	/* shared by all pools */
 	JOB_TENANT,	/* shared by the actors, and counted by the census */
@@ -205,6 +207,7 @@ struct rig {
 	bool busy;			/* O: the actors are to go on */
 	bool closing;			/* O: shutdown may have begun */
 	bool closed;			/* O: it has */
+	atomic64_t quiet_at;		/* when it was last known to be empty */
 	atomic_t rooms;			/* room callbacks */
 	atomic_t on_workers;		/* tasks that workers are running */
 	atomic_t nested;		/* callbacks that may be about to submit */
@@ -215,6 +218,7 @@ struct rig {
 	struct tenant tenants[NR_TENANTS];
 	struct slot steady[NR_STEADY];
 	struct slot churned[NR_CHURNED];
+	struct slot queued[NR_QUEUED];
 	struct actor actors[NR_ACTORS];
 };
 
@@ -363,6 +367,15 @@ void act_steady(struct actor *actor);
 void act_churn(struct actor *actor);
 void act_clock(struct actor *actor);
 void act_roam(struct actor *actor);
+
+/* queued.c */
+void queued_run(struct kpool_task *task);
+void act_queue(struct actor *actor);
+
+/* freezer.c */
+void freezer_watch_init(void);
+void freezer_watch_exit(void);
+bool may_hold_forced_waiter(struct rig *rig);
 
 /* tenants.c */
 void tenants_init(struct rig *rig);

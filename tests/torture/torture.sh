@@ -29,8 +29,8 @@ write_sysfs() {
 	pool=$picked
 	pick core_threads:0 core_threads:1 core_threads:4 max_threads:1 max_threads:3 max_threads:8 \
 		queue_capacity:0 queue_capacity:3 queue_capacity:32 queue_capacity:unbounded \
-		keep_alive_ms:1 keep_alive_ms:50 growth:eager growth:queue-first nice:0 nice:2 \
-		cpulist:0 cpulist:1 "cpulist:$possible" stall_timeout_ms:60000 max_threads:0
+		keep_alive_ms:1 keep_alive_ms:50 growth:eager growth:queue-first growth:on-demand \
+		nice:0 nice:2 cpulist:0 cpulist:1 "cpulist:$possible" stall_timeout_ms:60000 max_threads:0
 	[ -e "$pool" ] && echo "${picked#*:}" >"$pool/${picked%:*}"
 }
 
