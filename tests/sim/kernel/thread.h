@@ -75,6 +75,7 @@ struct task_struct {
 	s64 rank;
 	bool asleep, starved, per_cpu, need_resched, signalled, killed;
 	unsigned int state_before_freeze;
+	ktime_t ran_until;
 	struct sim_lock *blocked_on;
 	struct task_struct *next_waiter;
 	struct sim_event timeout, relief;

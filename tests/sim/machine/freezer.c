@@ -94,6 +94,8 @@ bool sim_freeze(bool kernel_too, ktime_t patience)
 	sim_note("freezes %s threads", kernel_too ? "kernel" : "user");
 	if (!kernel_too)
 		notify(PM_SUSPEND_PREPARE);
+	if (!pm_nosig_freezing)
+		sim.freezer_began_at = sim_now;
 	pm_freezing = true;
 	pm_nosig_freezing = kernel_too;
 	for (;;) {
@@ -106,6 +108,7 @@ bool sim_freeze(bool kernel_too, ktime_t patience)
 			sim_step("try to freeze a thread");
 		}
 		rcu_read_unlock();
+		done &= !kernel_too || !sim.freezable_items;
 		if (done || sim_now > end)
 			return done;
 		sim_sleep(pause);

@@ -76,6 +76,8 @@ static void take_down(unsigned int cpu)
 		cpu_relax();
 	if (thread)
 		sim_leave_cpu(thread);
+	if (thread == current)
+		sim_yield();
 	sim_check(!cpu_down || !cpu_down(cpu), "a hotplug callback fails");
 	sim.emptied = BIT_ULL(cpu);
 	for (int steps = sim_below(20); steps >= 0; steps--)

@@ -58,8 +58,10 @@ struct sim_machine {
 	bool resting;			/* the checks at rest are looking at the pools */
 	ktime_t next_event;
 	ktime_t overdue_until;		/* a timer that was due at once waits for this tick */
+	ktime_t freezer_began_at;	/* when it came to kernel threads */
 	ktime_t freezer_pass_at;	/* when the freezer last began to wake threads */
 	ktime_t no_memory_at;		/* when an allocation last failed */
+	unsigned int freezable_items;	/* work items that are running, and that it waits for */
 	unsigned int nr_starved, nr_blocked;
 	unsigned int nr_unjoined;	/* threads of the module that await kthread_stop() */
 	u64 last_exit;			/* the step */

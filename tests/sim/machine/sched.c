@@ -87,7 +87,7 @@ static struct task_struct *place(struct task_struct *thread)
 
 static struct task_struct *choose(void)
 {
-	struct task_struct *best;
+	struct task_struct *best, *chosen;
 
 	if (!nr_ready || halted)
 		return &sim_host;
@@ -97,13 +97,18 @@ static struct task_struct *choose(void)
 	for (unsigned int i = 1; i < nr_ready; i++)
 		if (ready[i]->rank > best->rank)
 			best = ready[i];
-	return place(best);
+	chosen = place(best);
+	/* The thread in its way may be spinning until a third has run. */
+	if (chosen != best)
+		best->rank = --lowest_rank;
+	return chosen;
 }
 
 /* The current thread is no longer ready. This returns when it is again, and is chosen. */
 void sim_stop_running(bool keep_cpu)
 {
 	sim_check(!sim.paused, "a call that must not wait has to");
+	current->ran_until = sim_now;
 	make_unready(current);
 	if (!keep_cpu)
 		sim_leave_cpu(current);

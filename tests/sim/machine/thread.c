@@ -153,6 +153,9 @@ int set_cpus_allowed_ptr(struct task_struct *thread, const struct cpumask *mask)
 {
 	might_sleep();
 	sim_step("set CPUs");
+	/* So that the mask is out of date more often. */
+	if (thread != current && !sim.paused && sim_one_in(sim.habits.linger_odds))
+		sim_linger();
 	sim_note("%s may run on %#llx", thread->comm, mask->bits);
 	/* Linux lets a kernel thread onto a CPU that is going down, and then cannot move it off. */
 	sim_check(thread == current || !thread->started || !(mask->bits & sim.emptied),

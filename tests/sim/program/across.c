@@ -2,9 +2,6 @@
 /* What shards owe each other. */
 #include "program.h"
 
-/* A task waits a tick, its shard looks every two, and helpers call each other. */
-#define HELP_LAG	(5 * TICK_NSEC)
-
 bool is_pinned(const struct pool *pool)
 {
 	return pool->config.sharding == KPOOL_SHARD_PINNED;
@@ -32,21 +29,22 @@ static void check_shares(const struct view *whole, const struct view *parts)
 		  "the shares of %s do not add up to its limits", pool->name);
 }
 
-/* A pinned shard is helped only for reclaim's sake, when it has no worker. */
+/* A pinned shard is helped only for reclaim's sake, if it has no worker or one is away. */
 static bool is_owed_help(const struct view *part)
 {
 	const struct pool *pool = part->pool;
 
-	return !is_pinned(pool) || (pool->config.reclaim_safe && part->workers == part->away &&
-				    part->stats.active < part->limits.max_threads);
+	return !is_pinned(pool) ||
+	       (pool->config.reclaim_safe && part->stats.active < part->limits.max_threads &&
+		(part->workers == part->away || part->busy >= part->limits.max_threads));
 }
 
 /* A pinned shard does only if another's worker is running its tasks. */
-static bool owes_a_thread(const struct view *part)
+static bool owes_a_thread(const struct view *part, const struct view *host)
 {
 	if (is_pinned(part->pool))
-		return part->stats.active && !part->workers;
-	return part->limits.growth == KPOOL_GROW_EAGER;
+		return part->stats.active > part->busy - part->away;
+	return part->limits.growth == KPOOL_GROW_EAGER || grows_on_demand(host);
 }
 
 static void check_help(const struct view *whole, const struct view *parts, ktime_t until)
@@ -66,7 +64,8 @@ static void check_help(const struct view *whole, const struct view *parts, ktime
 			continue;
 		sim_check(!part->idle, "job %u waits in %s beside another shard's idle worker",
 			  ticket->job->id, pool->name);
-		sim_check(!owes_a_thread(part) || spawns_are_excused(pool, until - HELP_LAG),
+		sim_check(!owes_a_thread(part, &parts[ticket->shard - pool->shards]) ||
+			  spawns_are_excused(pool, until - HELP_LAG),
 			  "job %u waits in %s, and another shard should grow", ticket->job->id,
 			  pool->name);
 	}
@@ -130,71 +129,4 @@ void check_shards_were_full(const struct frame *call, const struct offer *offer)
 				  "%s refuses job %u though shard %ld is not full", pool->name,
 				  offer->job->id, shard - pool->shards);
 	}
-}
-
-/* Keeps its worker until the gate opens, and does nothing else. */
-void wait_at_gate(struct gate *gate)
-{
-	gate->arrived++;
-	for (ktime_t pause = MSEC; !gate->open; pause = min(2 * pause, SEC))
-		sim_sleep(pause);
-}
-
-static void await_arrivals(const struct gate *gate, unsigned int count)
-{
-	for (ktime_t pause = MSEC; gate->arrived < count; pause = min(2 * pause, SEC))
-		sim_sleep(pause);
-}
-
-static void fill(struct pool *pool, struct gate *gate)
-{
-	unsigned int threads = pool->config.max_threads;
-	unsigned long places = threads + capacity_of(pool->config.queue_capacity);
-	int cpu = sim_cpu_of(pool->cpus.value);
-
-	for (unsigned long count = 0; count <= places; count++) {
-		struct job *job = new_job(LEAF);
-
-		job->gate = gate;
-		submit_on(cpu, pool, job);
-		sim_check(pool->nr_open == min(count + 1, places),
-			  "%s has %lu places, and takes %lu of %lu blocked tasks from one CPU",
-			  pool->name, places, pool->nr_open, count + 1);
-		if (count < threads && pool->config.growth == KPOOL_GROW_EAGER && sim_one_in(4))
-			await_arrivals(gate, count + 1);
-		else if (sim_one_in(8))
-			sim_sleep(sim_time_up_to(4 * TICK_NSEC));
-	}
-	await_arrivals(gate, threads);
-	sim_sleep(2 * HELP_LAG);
-	sim_check(gate->arrived == threads, "%s starts %u blocked tasks, and its maximum is %u",
-		  pool->name, gate->arrived, threads);
-}
-
-/* Nobody else may use the pool or change it. */
-static void make_private(struct kpool_config *config)
-{
-	config->queue_capacity = sim_pick(KPOOL_HANDOFF, 1, 3, 7, 20);
-	config->fixed_limits = true;
-	config->freezable = false;
-	config->reject = KPOOL_REJECT_ABORT;
-	config->on_reject = NULL;
-	config->on_room = NULL;
-}
-
-/* A pool takes exactly max + capacity blocked tasks from one CPU, and max of them start. */
-void op_fill(void)
-{
-	struct gate *gate;
-	struct pool *pool;
-
-	if (me()->callbacks || me()->impatient || world.nr_pools >= MAX_POOLS / 2)
-		return;
-	pool = create_pool(0, make_private);
-	if (!pool)
-		return;
-	gate = sim_alloc(sizeof(*gate));
-	fill(pool, gate);
-	gate->open = true;
-	destroy_pool(pool);
 }

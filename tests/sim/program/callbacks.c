@@ -177,6 +177,7 @@ void program_kpool_worker_start(const char *name, int id)
 
 	sim_check(!pool->gone, "a worker starts in a pool that is destroyed");
 	me()->worker_of = pool;
+	me()->home = own_shard();
 	list_add(&me()->node, &pool->workers);
 	pool->quiet_since = NEVER;
 	sim_check(++pool->nr_workers <= pool->most_threads * pool->scale,
@@ -204,5 +205,9 @@ bool program_expects(const char *warning)
 
 	if (strstr(warning, "reclaim waits"))
 		return actor->worker_of && actor->worker_of->config.reclaim_safe;
+	if (strstr(warning, "queued after shutdown")) {
+		check_shut_down(actor->top->pool);
+		return true;
+	}
 	return strstr(warning, "cannot be destroyed") && inside(actor->top->pool);
 }

@@ -27,7 +27,7 @@ static void describe_pool(const struct pool *pool)
 	printf("  %s%s%s%s%s%s: core %lu-%lu, max %lu-%lu, capacity %lu-%lu, %lu in flight\n",
 	       pool->name, pool->config.ordered ? ", ordered" : "",
 	       pool->config.priority_queue ? ", by priority" : "",
-	       pool->ever_queue_first ? ", queue-first" : "",
+	       pool->ever_frugal ? ", not eager" : "",
 	       pool->config.freezable ? ", freezable" : "",
 	       pool->stopping ? ", stopped" : pool->closing ? ", shut down" : "", pool->core.low,
 	       pool->core.high, pool->max.low, pool->max.high, pool->capacity.low,

@@ -2,7 +2,7 @@
 /* Groups. Like a task, a group is freed at the first moment that allows it. */
 #include "program.h"
 
-static struct group *new_group(struct pool *pool)
+struct group *new_group(struct pool *pool)
 {
 	struct group *group = sim_alloc(sizeof(*group));
 
@@ -45,12 +45,12 @@ static void check_emptied(const struct frame *call)
 			  "job %u is not over after a wait for its group", ticket->job->id);
 }
 
-static int group_wait(struct group *group)
+int group_wait(struct group *group, bool may_be_endless)
 {
 	struct frame call = { .kind = GROUP_WAIT, .pool = group->pool, .group = group };
 	int err;
 
-	choose_wait(&call, may_wait_for(group->pool) || is_member(group));
+	choose_wait(&call, may_be_endless);
 	enter(&call);
 	err = call.state == TASK_UNINTERRUPTIBLE ? kpool_group_wait(group->kgroup, call.timeout) :
 	      kpool_group_wait_state(group->kgroup, call.timeout, call.state);
@@ -137,7 +137,7 @@ void op_group_wait(void)
 	struct group *group = pick_group(pick_pool());
 
 	if (group)
-		group_wait(group);
+		group_wait(group, may_wait_for(group->pool) || is_member(group));
 }
 
 void op_group_cancel(void)
@@ -161,7 +161,7 @@ void op_scatter(void)
 	group = new_group(hold.pool);
 	for (int count = sim_pick(1, 2, 3, 5, 8, 40); count && world.fuel-- > 0; count--)
 		add_member(group, pick_job_for(hold.pool));
-	if (sim_one_in(4) || group_wait(group))
+	if (sim_one_in(4) || group_wait(group, true))
 		group_cancel(group, true);
 	if (sim_one_in(2))
 		check_error(group);

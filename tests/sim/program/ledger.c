@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Follows each accepted submit to its one outcome. The submit tracepoint opens
- * a ticket, the store that turns kpool_task_pending() false takes it, and the
+ * a ticket, the store that releases its claim takes it, and the
  * outcome tracepoint closes it. So each is seen at the instant when it happens.
  */
 #include "program.h"
@@ -92,10 +92,10 @@ static bool goes_first(const struct ticket *earlier, const struct ticket *ticket
 	if (pool->config.ordered)
 		return is_plain(earlier);
 	/*
-	 * A task that adds a thread passes the queue: under queue-first growth, and
+	 * A task that adds a thread passes the queue: unless growth is eager, and
 	 * while a much higher maximum takes effect batch by batch.
 	 */
-	if (pool->ever_queue_first || pool->most_threads > 32)
+	if (pool->ever_frugal || pool->most_threads > 32)
 		return false;
 	if (!is_plain(earlier) || earlier->resubmit || ticket->resubmit || ticket->timed ||
 	    ticket->moved)
@@ -153,6 +153,9 @@ static void take(struct ticket *ticket)
 	ticket->taken_at = next_moment();
 	job->left_at = ticket->taken_at;
 	job->waiting = NULL;
+	job->uprooted = call && call->silent && call->moves;
+	if (!job->uprooted)
+		job->waiting_since = 0;
 	if (!call && actor->worker_of) {
 		place(ticket);
 		return;
@@ -181,8 +184,13 @@ void program_stored(const void *address)
 	if ((uintptr_t)address - SIM_CELLS >= NR_CELLS * CELL_SIZE)
 		return;
 	job = job_of((void *)address);
-	if (job && job->waiting && !quietly(kpool_task_pending(&job->timer->task)))
+	if (job && job->waiting && !is_claimed(job)) {
 		take(job->waiting);
+	} else if (job && job->uprooted && !is_claimed(job) && !is_moving(job)) {
+		job->uprooted = false;
+		job->waiting_since = 0;
+		job->left_at = next_moment();
+	}
 }
 
 static struct ticket *open_ticket(struct pool *pool, struct job *job)
@@ -200,6 +208,10 @@ static struct ticket *open_ticket(struct pool *pool, struct job *job)
 	ticket->resubmit = outcome_under_way(job, pool);
 	list_add_tail(&ticket->in_pool, &pool->tickets);
 	list_add_tail(&ticket->in_job, &job->tickets);
+	if (job->uprooted)
+		job->left_at = ticket->accepted_at;
+	job->uprooted = false;
+	job->waiting_since = job->waiting_since ?: ticket->accepted_at;
 	job->waiting = ticket;
 	job->last_pool = pool;
 	pool->asked_since = pool->asked_since ?: sim_now;
@@ -214,6 +226,7 @@ static struct ticket *open_ticket(struct pool *pool, struct job *job)
 static void lose_track_of_time(struct ticket *ticket)
 {
 	ticket->moved = true;
+	ticket->in_chain = false;
 	ticket->not_before = 0;
 	ticket->due_by = NEVER;
 	unplace(ticket);
@@ -277,6 +290,9 @@ static void check_may_accept(const struct pool *pool, const struct offer *offer)
 
 	sim_check(!pool->closed, "a task is accepted after shutdown");
 	sim_check(!offer->group || !offer->group->cancelled, "a cancelled group takes a member");
+	sim_check(!offer->job->disables, "job %u is accepted while it is disabled", offer->job->id);
+	sim_check(!offer->job->uprooted || (me()->top && me()->top->removed),
+		  "job %u is accepted while another call is moving it", offer->job->id);
 	if (!offer->job->cancellers)
 		return;
 	list_for_each_entry(call, &world.calls, node)
@@ -330,7 +346,7 @@ static void count_against_bound(struct ticket *ticket, const struct offer *offer
 	if (!is_plain(ticket) || pool->drops_put_off)
 		return;
 	place(ticket);
-	if (ticket->forced || world.freezing)
+	if (ticket->forced || may_be_forced_in(offer))
 		return;
 	if (is_over_bound(ticket->shard))
 		me()->objection = "a pool holds more than max_threads + queue_capacity tasks";
@@ -356,6 +372,14 @@ static void check_shard(const struct ticket *ticket, const struct offer *offer)
 			  offer->cpu);
 }
 
+/* Are we in an outcome that kpool_drain_and_destroy() must wait for before it shuts down? */
+bool is_in_chain(const struct pool *pool)
+{
+	const struct frame *frame = inside(pool);
+
+	return pool->draining && frame && frame->ticket && frame->ticket->in_chain;
+}
+
 void program_kpool_submit(const char *name, const void *task, kpool_fn_t fn)
 {
 	struct pool *pool = pool_named(name);
@@ -375,6 +399,7 @@ void program_kpool_submit(const char *name, const void *task, kpool_fn_t fn)
 	ticket->group = offer->group;
 	ticket->forced = offer->forced;
 	ticket->timed = offer->timed;
+	ticket->in_chain = !offer->timed && is_in_chain(pool);
 	ticket->period = offer->period;
 	ticket->fixed_rate = offer->fixed_rate;
 	if (offer->timed) {

@@ -93,7 +93,7 @@ static struct pool *new_pool(unsigned int place, struct cpumask *cpus,
 	pool->most_threads = config->max_threads;
 	pool->least_stall_ms = config->stall_timeout_ms;
 	pool->setup_places = config->worker_setup && sim_one_in(3);
-	pool->ever_queue_first = config->growth == KPOOL_GROW_QUEUE_FIRST;
+	pool->ever_frugal = config->growth != KPOOL_GROW_EAGER;
 	pool->nice = (struct setting){ .value = config->nice, .known = true };
 	pool->cpus = (struct setting){ .value = (config->cpumask ?: &sim_housekeeping)->bits,
 				       .known = true };
@@ -158,6 +158,18 @@ static void begin_shutdown(struct pool *pool)
 	if (!pool->closing)
 		pool->closing_since = sim_now;
 	pool->closing = true;
+	pool->draining = false;
+}
+
+static void begin_drain(struct pool *pool)
+{
+	bool first = !pool->closing;
+	struct ticket *ticket;
+
+	begin_shutdown(pool);
+	pool->draining = first;
+	list_for_each_entry(ticket, &pool->tickets, in_pool)
+		ticket->in_chain = !ticket->timed && !ticket->moved;
 }
 
 /* Destroy waits for calls that are asleep in the pool or in its callbacks, and for no other. */
@@ -169,7 +181,7 @@ static bool destroy_would_wait_for(const struct frame *call)
 		if (frame->kind >= IN_RUN && frame->pool == call->pool &&
 		    (frame->began_at < call->began_at ||
 		     (frame->outer == call && call->kind != HOLD && !names_task &&
-		      call->kind != CANCEL)))
+		      call->kind != CANCEL && !(call->moves && call->silent))))
 			return true;
 	return is_asleep(call) && (!names_task || has_one_pool(call));
 }
@@ -187,18 +199,19 @@ static bool may_destroy(const struct pool *pool)
 void destroy_pool(struct pool *pool)
 {
 	struct frame call = { .kind = DESTROY, .pool = pool };
+	bool drains = !pool->device.release && sim_one_in(2);
 
 	pool->open = false;
 	for (ktime_t pause = USEC; !may_destroy(pool); pause = min(2 * pause, SEC)) {
 		sim_sleep(pause);
 		try_to_freeze();
 	}
-	begin_shutdown(pool);
+	(drains ? begin_drain : begin_shutdown)(pool);
 	enter(&call);
 	if (pool->device.release)
 		pool->device.release(pool->device.data);
 	else
-		kpool_destroy(pool->kpool);
+		(drains ? kpool_drain_and_destroy : kpool_destroy)(pool->kpool);
 	leave(&call);
 	check_gone(pool);
 }

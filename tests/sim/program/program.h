@@ -20,6 +20,9 @@
 #define CELL_SIZE	256
 #define SETUP_NICE	5
 
+/* A task waits a tick, its shard looks every two, and helpers call each other. */
+#define HELP_LAG	(5 * TICK_NSEC)
+
 /*
  * Waits without a limit go one way only, so that no program deadlocks by its
  * own fault: a waiter runs in place 0, and waits for the other places.
@@ -37,6 +40,7 @@ struct job {
 	enum role role;
 	int priority;			/* -1 once it has been changed */
 	ktime_t nap;			/* how long each run sleeps */
+	void (*script)(struct job *job);	/* what its run does, in place of random calls */
 	struct gate *gate;		/* where its run waits */
 	struct window *window;		/* that it belongs to */
 	bool shared;			/* if not, it is freed as soon as that is allowed */
@@ -46,13 +50,17 @@ struct job {
 	struct list_head offers;	/* those that may sleep */
 	struct ticket *waiting;
 	struct pool *last_pool;
-	unsigned int cancellers, movers;
+	unsigned int cancellers, movers;	/* a disable is a cancel that lasts */
+	unsigned int disables;		/* that are surely in force */
+	bool uprooted;			/* by kpool_mod_timer(), which has yet to arm it */
+	u64 waiting_since;		/* with no break but those; 0 if it is not waiting */
 	u64 accepted_at, left_at, closed_at, cancelled_at, moved_at;
 };
 
 struct gate {
 	unsigned int arrived;
 	bool open;
+	ktime_t leave_at;		/* so that all leave together */
 };
 
 /* Tasks that a producer waits for. */
@@ -97,6 +105,7 @@ struct ticket {
 	bool fixed_rate, timed, moved, forced;
 	bool repeat;			/* a period other than the first */
 	bool resubmit;			/* its job had not finished in this pool */
+	bool in_chain;			/* kpool_drain_and_destroy() must let it submit */
 	bool placed;			/* it surely counts against the bound */
 	bool beside;			/* it was taken during another outcome of its job */
 	const char *must_not_run;
@@ -169,6 +178,7 @@ struct pool {
 	bool visible, gone;		/* it has its files; its destroy has returned */
 	bool closing, closed;		/* a shutdown has begun, and has returned */
 	bool stopping, stopped;		/* the same for kpool_shutdown_now() */
+	bool draining;			/* the only shutdown is one that waits for chains */
 	ktime_t closing_since;
 	void *files;
 	unsigned int readers;		/* of its files */
@@ -186,7 +196,8 @@ struct pool {
 	u64 renewed_at;
 	struct range core, max, capacity;
 	unsigned int least_stall_ms;
-	bool ever_queue_first;
+	bool ever_frugal;		/* its growth has been other than eager */
+	bool slow_spawns;
 	bool setup_places;		/* its set-up hook sets SETUP_NICE, and CPU 0 */
 	struct setting nice, cpus;
 
@@ -237,7 +248,7 @@ struct frame {
 	struct ticket *ticket;		/* whose outcome it is, or that it awaits */
 	bool atomic;			/* it must not sleep */
 	bool silent;			/* a cancel with no callback for what it removes */
-	bool moves;			/* a submit that is a reschedule */
+	bool moves;			/* a submit that is a reschedule, or if silent a move */
 
 	struct list_head node;
 	struct frame *outer;
@@ -268,6 +279,7 @@ struct actor {
 
 	/* If it is a worker */
 	struct pool *worker_of;
+	struct shard *home;
 	struct list_head node;
 	struct worker_data *data;
 	struct ticket *hooked;
@@ -324,6 +336,8 @@ struct world {
 	struct setting online;
 	bool freezing, frozen, thawed;
 	ktime_t freezing_since, freezer_polls_until;
+	ktime_t unsettled_since;	/* when @freezing last turned true */
+	ktime_t freezer_done_at;	/* NEVER while it is at work */
 	bool calm;			/* spawns no longer fail */
 };
 
@@ -359,6 +373,7 @@ void unplace(struct ticket *ticket);
 void note_if_full(struct pool *pool);
 void note_if_shard_full(struct shard *shard);
 struct ticket *outcome_under_way(const struct job *job, const struct pool *pool);
+bool is_in_chain(const struct pool *pool);
 void begin_move(struct job *job);
 void end_move(struct job *job);
 
@@ -396,6 +411,10 @@ void submit(struct pool *pool, struct job *job, struct group *group);
 void submit_on(int cpu, struct pool *pool, struct job *job);
 int pick_cpu(const struct pool *pool);
 void submit_wait(struct pool *pool, struct job *job, struct group *group);
+bool was_pending(const struct frame *call, const struct job *job);
+bool was_barred(const struct frame *call, const struct job *job);
+bool has_kept_waiting(const struct frame *call, const struct job *job);
+void check_shut_down(const struct pool *pool);
 void op_submit(void);
 void op_submit_on(void);
 void op_submit_force(void);
@@ -412,18 +431,28 @@ void op_reschedule(void);
 void op_timer_remaining(void);
 void op_timer_storm(void);
 
+/* queue.c */
+void op_queue(void);
+void op_queue_timer(void);
+void op_mod_timer(void);
+
 /* cancel.c */
 void cancel(struct pool *named, struct job *job);
 void cancel_sync(struct pool *named, struct job *job);
 bool has_one_pool(const struct frame *call);
 void op_cancel(void);
 void op_cancel_sync(void);
+void op_disable(void);
+void op_task_busy(void);
+void flush_task_alone(struct job *job);
 void op_flush_task(void);
 void op_flush(void);
 void op_drain(void);
 
 /* groups.c */
 struct group *pick_group(struct pool *pool);
+struct group *new_group(struct pool *pool);
+int group_wait(struct group *group, bool may_be_endless);
 void op_group_submit(void);
 void op_group_submit_wait(void);
 void op_group_wait(void);
@@ -466,6 +495,7 @@ void op_signal(void);
 void op_hotplug(void);
 void op_migrate(void);
 void op_freeze(void);
+bool may_be_forced_in(const struct offer *offer);
 
 /* describe.c */
 void describe_pools(void);
@@ -473,6 +503,7 @@ void describe_pools(void);
 /* rest.c and sleepers.c */
 void check_counters(struct pool *pool, const struct kpool_stats *stats);
 void check_sleepers(ktime_t until);
+bool grows_on_demand(const struct view *view);
 bool spawns_are_excused(const struct pool *pool, ktime_t until);
 struct ticket *first_startable(const struct view *view);
 bool surely_has_room(const struct view *view);
@@ -485,6 +516,8 @@ struct shard *own_shard(void);
 bool may_be_full(const struct shard *shard);
 unsigned long most_places(const struct shard *shard);
 bool admits_sleeper_with(const struct job *job);
+bool is_claimed(const struct job *job);
+bool is_moving(const struct job *job);
 void view_shard(struct view *view, struct shard *shard);
 void describe_shard(const struct shard *shard);
 
@@ -493,8 +526,14 @@ bool is_pinned(const struct pool *pool);
 bool shares_limits(const struct pool *pool);
 void check_across_shards(const struct view *whole, const struct view *parts, ktime_t until);
 void check_shards_were_full(const struct frame *call, const struct offer *offer);
-void wait_at_gate(struct gate *gate);
+
+/* private.c */
 void op_fill(void);
+void op_burst(void);
+void op_nest(void);
+void op_ebb(void);
+void op_rescue(void);
+void op_hold_up_sleep(void);
 
 /* scaling.c */
 void count_scaling(void);

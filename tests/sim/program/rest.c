@@ -9,6 +9,7 @@
 #define LONGEST_PAUSE	(100 * USEC)
 #define LONGEST_BACKOFF	(SEC + 3 * TICK_NSEC)
 #define MONITOR_LAG	(SEC + 3 * TICK_NSEC)
+#define DEMAND_LAG	(2 * MSEC)
 #define LONGEST_HALT	(300 * SEC)
 
 /* Is some thread held up that would otherwise change things? */
@@ -68,11 +69,46 @@ struct ticket *first_startable(const struct view *view)
 	return timer;
 }
 
-static unsigned int threads_owed(const struct view *view)
+static bool waits_for_own_pool(const struct actor *worker)
+{
+	const struct frame *call = worker->top;
+
+	if (!call || !is_asleep(call))
+		return false;
+	if (call->kind == FLUSH_TASK)
+		return call->job->last_pool == worker->worker_of && has_one_pool(call);
+	return call->kind == GROUP_WAIT && call->pool == worker->worker_of;
+}
+
+bool grows_on_demand(const struct view *view)
+{
+	unsigned int waiters = 0;
+	struct actor *worker;
+
+	if (view->limits.growth != KPOOL_GROW_QUEUE_FIRST)
+		return view->limits.growth == KPOOL_GROW_ON_DEMAND;
+	list_for_each_entry(worker, &view->pool->workers, node)
+		waiters += (!view->shard || worker->home == view->shard) &&
+			   waits_for_own_pool(worker);
+	return waiters && waiters >= view->workers;
+}
+
+/* Has a look had the time to find the task waiting, and every worker asleep? */
+static bool shows_demand(const struct view *view, const struct ticket *ticket, ktime_t until)
+{
+	ktime_t since = max(until - view->quiet, ticket->due_by);
+	struct actor *worker;
+
+	list_for_each_entry(worker, &view->pool->workers, node)
+		since = max(since, worker->thread->ran_until);
+	return until - since > DEMAND_LAG && grows_on_demand(view);
+}
+
+static unsigned int threads_owed(const struct view *view, bool on_demand)
 {
 	const struct kpool_limits *limits = &view->limits;
 
-	if (limits->growth == KPOOL_GROW_EAGER ||
+	if (limits->growth == KPOOL_GROW_EAGER || on_demand ||
 	    view->stats.queued > capacity_of(limits->queue_capacity) + view->away)
 		return limits->max_threads;
 	return max(limits->core_threads, 1);
@@ -92,8 +128,8 @@ static void check_tasks_start(const struct view *view, ktime_t until)
 		return;
 	sim_check(!stats->starting, "job %u waits in %s for a thread that nobody starts",
 		  ticket->job->id, name);
-	sim_check(stats->threads >= threads_owed(view), "job %u waits in %s, which should grow",
-		  ticket->job->id, name);
+	sim_check(stats->threads >= threads_owed(view, shows_demand(view, ticket, until)),
+		  "job %u waits in %s, which should grow", ticket->job->id, name);
 }
 
 /* Any other sleep of a worker has a timeout, or is a call. */

@@ -38,6 +38,8 @@ static void check_cpus(const struct ticket *ticket)
 	u64 online = sim_online.bits;
 	u64 wanted = pool->cpus.value & online ?: sim_housekeeping.bits & online;
 
+	if (!is_settled(&pool->cpus, ticket) || !is_settled(&world.online, ticket))
+		return;
 	/* Workers stay on their shard's CPUs, but a pinned task has its own whoever runs it. */
 	if (!is_pinned(pool))
 		wanted = wanted & own_shard()->cpus ?: wanted;
@@ -47,7 +49,7 @@ static void check_cpus(const struct ticket *ticket)
 		return;
 	if (overrides_setup(&pool->cpus, pool))
 		sim_check((current->cpus_mask.bits & online) == wanted,
-			  "a task starts with the CPUs %#llx and not %#llx",
+			  "a task has the CPUs %#llx and not %#llx",
 			  current->cpus_mask.bits, wanted);
 }
 
@@ -71,8 +73,7 @@ static void check_context(const struct ticket *ticket)
 		  "a task starts in the wrong class");
 	if (!pool->config.sched_fifo && is_settled(&pool->nice, ticket))
 		check_nice(pool);
-	if (is_settled(&pool->cpus, ticket) && is_settled(&world.online, ticket))
-		check_cpus(ticket);
+	check_cpus(ticket);
 }
 
 static bool is_awaited_by_cancel(const struct ticket *ticket)
@@ -188,7 +189,7 @@ void task_function(struct kpool_task *task)
 	struct actor *actor = me();
 	struct job *job = get_job(job_of(task));
 	struct frame run = { .kind = IN_RUN, .pool = actor->starting, .job = job };
-	bool on_worker = !actor->top, gated = job->gate;
+	bool on_worker = !actor->top, scripted = job->script;
 	ktime_t nap = job->nap ?: sim_one_in(world.style.nap_odds) ? pick_time() : 0;
 
 	sim_check(on_worker ? actor->worker_of == run.pool : actor->top->kind == SUBMIT_WAIT,
@@ -198,25 +199,27 @@ void task_function(struct kpool_task *task)
 	world.nr_runs++;
 	check_context(run.ticket);
 
-	if (job->gate)
-		wait_at_gate(job->gate);
+	if (scripted)
+		job->script(job);
 	if (job->window)
 		leave_window(job->window);
 	if (run.ticket->period && (++job->runs % MAX_PERIODS == 0 || world.fuel <= 0))
 		cancel(run.pool, job);
-	while (world.fuel > 0 && !gated && sim_one_in(world.style.self_odds))
+	while (world.fuel > 0 && !scripted && sim_one_in(world.style.self_odds))
 		job = act_on_self(run.pool, job);
 	put_job(job);
 
 	sim_step("work");
-	if (!gated)
+	if (!scripted)
 		maybe_act();
-	if (nap)
+	if (nap && !scripted)
 		sim_sleep(nap);
 	if (sim_one_in(nap ? 2 : 16))
 		ask_whether_to_stop(run.ticket);
 	while (sim_one_in(16))
 		report_error(run.ticket);
+	if (on_worker && is_pinned(run.pool))
+		check_cpus(run.ticket);
 	if (on_worker && sim_one_in(world.style.spoil_odds))
 		spoil_worker();
 	leave(&run);

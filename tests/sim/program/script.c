@@ -23,6 +23,11 @@ static struct operation {
 	{ op_reschedule,	  150 },
 	{ op_timer_remaining,	   40 },
 	{ op_timer_storm,	    1 },
+	{ op_queue,		  300 },
+	{ op_queue_timer,	  100 },
+	{ op_mod_timer,		  400 },
+	{ op_disable,		  100 },
+	{ op_task_busy,		  150 },
 	{ op_cancel,		  300 },
 	{ op_cancel_sync,	  200, true },
 	{ op_flush_task,	  150, true },
@@ -54,6 +59,11 @@ static struct operation {
 	{ op_migrate,		   40, true },
 	{ op_freeze,		    6 },
 	{ op_fill,		    4, true },
+	{ op_burst,		    2, true },
+	{ op_nest,		    2, true },
+	{ op_ebb,		    2, true },
+	{ op_rescue,		    3, true },
+	{ op_hold_up_sleep,	    6, true },
 	{ op_crowd,		    2, true },
 };
 
@@ -108,7 +118,7 @@ void maybe_act(void)
 		act();
 }
 
-/* An actor is a user's process, a kernel thread, or one that asks to be frozen. */
+/* An actor is a user's process, a kernel thread, one that asks to be frozen, or a kworker. */
 void start_actor(int (*function)(void *data), void *data)
 {
 	struct task_struct *thread;
@@ -116,7 +126,8 @@ void start_actor(int (*function)(void *data), void *data)
 
 	snprintf(name, sizeof(name), "actor%u", ++world.nr_started);
 	thread = sim_thread(function, data, name);
-	thread->flags = sim_pick(0, 0, PF_KTHREAD, PF_KTHREAD | PF_NOFREEZE);
+	thread->flags = sim_pick(0, 0, PF_KTHREAD, PF_KTHREAD | PF_NOFREEZE,
+				 PF_KTHREAD | PF_NOFREEZE | PF_WQ_WORKER);
 	world.nr_actors++;
 	sim_wake(thread, TASK_NORMAL);
 }
@@ -128,10 +139,22 @@ static bool lacks_a_pool(void)
 	return !pool || pool->closed;
 }
 
+/* A freezable workqueue starts no item in system sleep, which waits for those that run. */
+static void act_as_freezable_item(void)
+{
+	for (ktime_t pause = MSEC; pm_nosig_freezing; pause = min(2 * pause, SEC))
+		sim_sleep(pause);
+	sim.freezable_items++;
+	act();
+	sim.freezable_items--;
+}
+
 static int actor_main(void *unused)
 {
+	bool freezable = current->flags & PF_WQ_WORKER && sim_one_in(2);
+
 	while (world.fuel > 0) {
-		act();
+		(freezable ? act_as_freezable_item : act)();
 		if (lacks_a_pool() && sim_one_in(10))
 			op_replace_pool();
 		if (sim_one_in(world.style.pause_odds))

@@ -75,6 +75,17 @@ bool admits_sleeper_with(const struct job *job)
 	       &job->timer->task;
 }
 
+/* Does the task wait in some shard? */
+bool is_claimed(const struct job *job)
+{
+	return job->timer->task.claim & __KPOOL_PENDING;
+}
+
+bool is_moving(const struct job *job)
+{
+	return job->timer->task.claim & KPOOL_CLAIM_MOVING;
+}
+
 void view_shard(struct view *view, struct shard *shard)
 {
 	struct kpool_shard *kshard = shard->kshard;

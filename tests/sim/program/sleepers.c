@@ -94,6 +94,10 @@ static bool holds_up_freezer(const struct frame *submit)
 	for (struct frame *frame = submit->outer; frame; frame = frame->outer)
 		if (frame->kind == IN_RUN && frame->pool->config.freezable)
 			return true;
+	/* Once a second the module looks if the freezer is at work, which starving can hide. */
+	if (submit->actor->thread->flags & PF_WQ_WORKER)
+		return !sim.habits.starve_odds && !sim.habits.late_wake_odds &&
+		       sim.freezer_pass_at - max(submit->slept, sim.freezer_began_at) > 2 * SEC;
 	/* The freezer itself wakes such a thread, at each of its passes. */
 	return !(submit->actor->thread->flags & PF_NOFREEZE) && !(submit->state & TASK_FREEZABLE) &&
 	       submit->slept < sim.freezer_pass_at;

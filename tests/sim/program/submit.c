@@ -62,9 +62,28 @@ static void check_refusal(const struct frame *call, const struct offer *offer)
 	pool->refused_at = max(pool->refused_at, call->began_at);
 }
 
-static bool was_pending(const struct frame *call, const struct job *job)
+/* At some time in the call. */
+bool was_pending(const struct frame *call, const struct job *job)
 {
-	return job->left_at > call->began_at || quietly(kpool_task_pending(&job->timer->task));
+	return job->left_at > call->began_at || job->uprooted ||
+	       quietly(kpool_task_pending(&job->timer->task));
+}
+
+/* Throughout the call, though it may have been moved. */
+bool has_kept_waiting(const struct frame *call, const struct job *job)
+{
+	return job->waiting_since && job->waiting_since < call->began_at;
+}
+
+bool was_barred(const struct frame *call, const struct job *job)
+{
+	return job->cancellers || job->cancelled_at > call->began_at;
+}
+
+void check_shut_down(const struct pool *pool)
+{
+	sim_check(pool->closing, "a running pool is said to be shut down");
+	sim_check(!is_in_chain(pool), "kpool_drain_and_destroy() cuts a chain short");
 }
 
 static void check_error(const struct frame *call, const struct offer *offer, int err)
@@ -73,11 +92,10 @@ static void check_error(const struct frame *call, const struct offer *offer, int
 	bool unchanged = offer->earlier && offer->earlier == job->waiting;
 
 	if (err == -ECANCELED) {
-		sim_check(job->cancellers || job->cancelled_at > call->began_at ||
-			  (offer->group && offer->group->cancelling),
+		sim_check(was_barred(call, job) || (offer->group && offer->group->cancelling),
 			  "job %u gets -ECANCELED with no cancel", job->id);
 	} else if (err == -ESHUTDOWN) {
-		sim_check(offer->pool->closing, "a running pool gives -ESHUTDOWN");
+		check_shut_down(offer->pool);
 	} else if (err == -EALREADY || err == -EBUSY || (err == KPOOL_MOVED && call->moves)) {
 		sim_check(was_pending(call, job), "job %u gets %d, and was not waiting", job->id,
 			  err);

@@ -67,10 +67,13 @@ int program_spawns(const char *name)
 		return trouble_at_load();
 	if (world.calm)
 		return 0;
-	if (sim_one_in(world.style.stick_odds)) {
+	if (sim_one_in(pool->slow_spawns ? 2 : world.style.stick_odds)) {
 		sim_note("the spawn of %s is stuck", name);
 		world.stuck_spawns++;
-		sim_sleep(sim_one_in(4) ? sim_time_up_to(10 * SEC) : pick_time());
+		if (pool->slow_spawns)
+			sim_sleep(HELP_LAG);
+		else
+			sim_sleep(sim_one_in(4) ? sim_time_up_to(10 * SEC) : pick_time());
 		world.stuck_spawns--;
 		pool->quiet_since = NEVER;
 	}
@@ -122,15 +125,26 @@ static void work_while_frozen(void)
 		destroy_pool(pool);
 }
 
+/* An attempt that is excused is given up early, or the pools' timers would be most of the run. */
+static bool freeze_kernel_threads(void)
+{
+	if (sim_one_in(4))
+		return sim_freeze(true, pick_time());
+	while (!sim_freeze(true, 4 * SEC)) {
+		if (freezer_is_excused())
+			return false;
+		sim_check(sim_now - world.freezing_since < FREEZER_PATIENCE,
+			  "the system cannot be frozen");
+	}
+	return true;
+}
+
 static int suspend(void *unused)
 {
 	me()->impatient = true;
 	/* User threads may be in waits that they did not ask to be frozen in. */
-	if (sim_freeze(false, 4 * world.style.longest)) {
-		world.frozen = sim_freeze(true, sim_one_in(4) ? pick_time() : FREEZER_PATIENCE);
-		sim_check(world.frozen || sim_now - world.freezing_since < FREEZER_PATIENCE ||
-			  freezer_is_excused(), "the system cannot be frozen");
-	}
+	world.frozen = sim_freeze(false, 4 * world.style.longest) && freeze_kernel_threads();
+	world.freezer_done_at = sim_now;
 	if (world.frozen) {
 		check_nothing_runs();
 		work_while_frozen();
@@ -142,11 +156,27 @@ static int suspend(void *unused)
 	return 0;
 }
 
+/* A work item is, only once the freezer has been at work for a second. */
+bool may_be_forced_in(const struct offer *offer)
+{
+	const struct frame *call = me()->top;
+	/* A stray wake-up looks like one of the freezer's. */
+	ktime_t until = sim.habits.stray_wake_odds ? sim_now : min(sim_now, world.freezer_done_at);
+
+	if (!world.freezing)
+		return false;
+	return !(current->flags & PF_WQ_WORKER) || !call || call->offers != offer ||
+	       me()->callbacks || until - world.unsettled_since >= SEC - TICK_NSEC;
+}
+
 /* The pools have a tick to notice that a freeze was given up, so rest.c ends world.freezing. */
 void op_freeze(void)
 {
 	if (world.freezing && !world.thawed)
 		return;
+	if (!world.freezing)
+		world.unsettled_since = sim_now;
+	world.freezer_done_at = NEVER;
 	world.freezing = true;
 	world.thawed = false;
 	world.freezing_since = sim_now;

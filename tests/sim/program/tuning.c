@@ -24,6 +24,9 @@ struct kpool_limits pick_limits(const struct kpool_config *config)
 	if (limits.stall_timeout_ms * MSEC < world.style.longest / 10 && !sim_one_in(8))
 		limits.stall_timeout_ms = 1000;
 	limits.growth = sim_one_in(3) ? KPOOL_GROW_QUEUE_FIRST : KPOOL_GROW_EAGER;
+	/* Likewise a look each millisecond. */
+	if (sim_one_in(world.style.longest < SEC ? 3 : 40))
+		limits.growth = KPOOL_GROW_ON_DEMAND;
 	limits.core_timeout = sim_one_in(4);
 	return limits;
 }
@@ -46,7 +49,7 @@ void begin_tuning(struct pool *pool, const struct kpool_limits *limits)
 	widen(&pool->capacity, capacity_of(limits->queue_capacity));
 	pool->most_threads = max(pool->most_threads, limits->max_threads);
 	pool->least_stall_ms = min(pool->least_stall_ms, limits->stall_timeout_ms);
-	pool->ever_queue_first |= limits->growth == KPOOL_GROW_QUEUE_FIRST;
+	pool->ever_frugal |= limits->growth != KPOOL_GROW_EAGER;
 }
 
 void end_tuning(struct pool *pool)
