@@ -826,7 +826,9 @@ int __must_check __devm_kpool_autocancel(struct device *dev, struct kpool_task *
 	__devm_kpool_autocancel(dev, __task);		\
 })
 
-#define __KPOOL_PENDING	1U	/* in task->claim */
+/* In task->claim */
+#define __KPOOL_PENDING	1U
+#define __KPOOL_MOVING	2U
 
 /**
  * kpool_task_pending() - ask whether a task is waiting in some pool
@@ -841,7 +843,7 @@ int __must_check __devm_kpool_autocancel(struct device *dev, struct kpool_task *
 static inline bool kpool_task_pending(const struct kpool_task *task)
 {
 	/* Acquire: after false, the pool's last access to the task is over. */
-	return smp_load_acquire(&task->claim) & __KPOOL_PENDING;
+	return smp_load_acquire(&task->claim) & (__KPOOL_PENDING | __KPOOL_MOVING);
 }
 
 /**

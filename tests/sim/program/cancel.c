@@ -190,6 +190,8 @@ void op_task_busy(void)
 	unsigned int busy;
 
 	enter(&call);
+	sim_check(kpool_task_pending(&call.job->timer->task) || !has_kept_waiting(&call, call.job),
+		  "job %u is not pending", call.job->id);
 	busy = kpool_task_busy(&call.job->timer->task);
 	sim_check(busy & KPOOL_PENDING ? was_pending(&call, call.job) :
 		  !has_kept_waiting(&call, call.job),
