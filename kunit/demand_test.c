@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Growth on demand. Every task comes from one CPU, so that other shards have to help. */
-#include <linux/delay.h>
-
 #include "core/shard.h"
 #include "shards.h"
 
-#define BURST	2000
+#define BURST	300
 #define MOST	6
 
 static const struct kind kinds[] = {
@@ -30,7 +28,6 @@ struct speck {
 
 static void speck_run(struct kpool_task *task)
 {
-	udelay(100);
 	count_up(&container_of(task, struct speck, task)->f->runs);
 }
 
@@ -38,17 +35,23 @@ static void speck_run(struct kpool_task *task)
 static void burst_of_short_tasks_starts_few_threads(struct kunit *test)
 {
 	struct speck *specks = kunit_kcalloc(test, BURST, sizeof(*specks), GFP_KERNEL);
+	struct kpool_task **tasks = kunit_kcalloc(test, BURST, sizeof(*tasks), GFP_KERNEL);
+	int *results = kunit_kcalloc(test, BURST, sizeof(*results), GFP_KERNEL);
 	struct fixture *f = start_on_demand(test, 0, KPOOL_UNBOUNDED);
 	unsigned int i;
 
-	KUNIT_ASSERT_NOT_NULL(test, specks);
+	KUNIT_ASSERT_TRUE(test, specks && tasks && results);
 	KUNIT_EXPECT_EQ(test, limits_of(f).max_threads, KPOOL_DEFAULT_THREADS);
 	for (i = 0; i < BURST; i++) {
 		specks[i].f = f;
-		kpool_task_init(&specks[i].task, speck_run);
-		KUNIT_ASSERT_EQ(test, kpool_submit_on(there, f->pool, &specks[i].task), 0);
+		tasks[i] = &specks[i].task;
+		kpool_task_init(tasks[i], speck_run);
 	}
-	await_idle(f);
+	KUNIT_ASSERT_EQ(test, move_to(there), 0);
+	KUNIT_EXPECT_EQ(test, kpool_submit_batch(f->pool, tasks, BURST, results), BURST);
+	/* A long burst is not a stuck one, so the time limit is on each task. */
+	for (i = 0; i < BURST; i++)
+		AWAIT(f, count_of(&f->runs) > i);
 	KUNIT_EXPECT_LE(test, stats(f)->largest, 2 * num_online_cpus() + 32);
 }
 

@@ -54,6 +54,64 @@ static void backlog_stays_on_its_cpu(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, result_of(f, 1), there);
 }
 
+static const struct order {
+	const char *name;
+	enum kpool_growth growth;
+	unsigned int tasks;	/* for each CPU; queue-first needs one more, to be full */
+} orders[] = {
+	{ "eager", KPOOL_GROW_EAGER, 2 },
+	{ "queue-first", KPOOL_GROW_QUEUE_FIRST, 3 },
+	{ "on-demand", KPOOL_GROW_ON_DEMAND, 2 },
+};
+
+static const struct {
+	const char *name;
+	bool early;
+} arrivals[] = { { "tasks first", true }, { "threads first" } };
+
+PARAMS(every_order, AXIS(orders), AXIS(arrivals));
+
+static void let_spawns_go(struct fixture *f)
+{
+	WRITE_ONCE(f->spawns_held, false);
+	complete_all(&f->spawn_gate);
+}
+
+/* In a queue-first pool, the task that finds the queue full is the one to get the thread. */
+static int starts_of_three(struct fixture *f, unsigned int first)
+{
+	return starts(f, first) + starts(f, first + 1) + starts(f, first + 2);
+}
+
+/* Jobs from 0 are there, and those from 10 here. */
+static void cpu_that_has_lent_its_worker_still_reaches_its_max(struct kunit *test)
+{
+	const struct order *order = ROW(test, orders);
+	struct fixture *f = START_PAIR(test, .max_threads = 2, .reclaim_safe = true,
+				       .queue_capacity = order->tasks == 3 ? 1 : 4,
+				       .growth = order->growth);
+	unsigned int job;
+
+	WRITE_ONCE(f->spawns_held, true);
+	occupy_on(f, there, 0);
+	KUNIT_ASSERT_EQ(test, counters(f)->threads_created, 1);
+	if (!ROW(test, arrivals)->early) {
+		let_spawns_go(f);
+		AWAIT(f, !stats(f)->starting);
+	}
+	for (job = 0; job < order->tasks; job++) {
+		hold(f, 10 + job);
+		feed_on(f, here, 10 + job);
+		hold(f, job);
+		if (job)
+			feed_on(f, there, job);
+	}
+	let_spawns_go(f);
+	AWAIT(f, starts_of_three(f, 0) == 2 && starts_of_three(f, 10) == 2);
+	await_ticks(f);
+	KUNIT_EXPECT_EQ(test, stats(f)->active, 4);
+}
+
 static void room_on_another_cpu_does_not_count(struct kunit *test)
 {
 	struct fixture *f = START_PAIR(test, KPOOL_PRESET_FIXED(1, 1), .on_room = count_room_call);
@@ -171,6 +229,7 @@ static struct kunit_case pinned_cases[] = {
 	KUNIT_CASE(each_cpu_has_its_own_limits),
 	KUNIT_CASE(resize_applies_to_every_cpu),
 	KUNIT_CASE(backlog_stays_on_its_cpu),
+	KUNIT_CASE_PARAM(cpu_that_has_lent_its_worker_still_reaches_its_max, every_order),
 	KUNIT_CASE(room_on_another_cpu_does_not_count),
 	KUNIT_CASE(one_stuck_cpu_stalls_the_pool),
 	KUNIT_CASE(cpu_outside_the_mask_is_refused),

@@ -38,7 +38,7 @@ static const struct kind cpu_kinds[] = {
 /* The first and the last CPU that were online when the case began. */
 static int here, there;
 
-/* A case with no parameters is about pinned pools. */
+/* A case with no kind among its parameters is about pinned pools. */
 static inline enum kpool_sharding sharding_of(struct kunit *test)
 {
 	const struct kind *kind;
@@ -46,7 +46,7 @@ static inline enum kpool_sharding sharding_of(struct kunit *test)
 	if (!test->param_value)
 		return KPOOL_SHARD_PINNED;
 	kind = ROW(test, all_kinds) ?: ROW(test, sharing_kinds) ?: ROW(test, cpu_kinds);
-	return kind->sharding;
+	return kind ? kind->sharding : KPOOL_SHARD_PINNED;
 }
 
 static inline bool is_pinned(struct kunit *test)

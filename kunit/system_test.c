@@ -70,7 +70,7 @@ static void tasks_get_the_cpus_and_nice_value_of_their_pool(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, result_of(f, 1), row->nice);
 }
 
-static void no_module_can_end_or_resize_a_pool(struct kunit *test)
+static void no_module_can_end_or_change_a_pool(struct kunit *test)
 {
 	struct kpool *pool = *ROW(test, pools)->pool;
 	struct fixture *f = start_shared(test);
@@ -88,11 +88,13 @@ static void no_module_can_end_or_resize_a_pool(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, limits.queue_capacity, before.queue_capacity);
 	KUNIT_EXPECT_EQ(test, limits.max_threads, before.max_threads);
 
+	KUNIT_EXPECT_EQ(test, kpool_set_nice(pool, 5), -EINVAL);
+	KUNIT_EXPECT_EQ(test, kpool_set_cpumask(pool, cpu_online_mask), -EINVAL);
 	kpool_shutdown(pool);
 	KUNIT_ASSERT_EQ(test, kpool_shutdown_now(pool, job_returned, NULL), -EINVAL);
 	kpool_destroy(pool);
 	kpool_drain_and_destroy(pool);
-	KUNIT_EXPECT_EQ(test, fixture_log_count(f, "%s: bad pool:", kpool_name(pool)), 4);
+	KUNIT_EXPECT_EQ(test, fixture_log_count(f, "%s: bad pool:", kpool_name(pool)), 6);
 	KUNIT_ASSERT_EQ(test, kpool_submit(pool, task_at(f, 0)), 0);
 	AWAIT(f, runs(f, 0));
 }
@@ -100,7 +102,7 @@ static void no_module_can_end_or_resize_a_pool(struct kunit *test)
 static struct kunit_case system_cases[] = {
 	KUNIT_CASE(pools_have_no_thread_before_use_or_after_the_keep_alive),
 	KUNIT_CASE_PARAM(tasks_get_the_cpus_and_nice_value_of_their_pool, every_pool),
-	KUNIT_CASE_PARAM(no_module_can_end_or_resize_a_pool, every_pool),
+	KUNIT_CASE_PARAM(no_module_can_end_or_change_a_pool, every_pool),
 	{}
 };
 
