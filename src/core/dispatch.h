@@ -3,6 +3,8 @@
 #ifndef KPOOL_DISPATCH_H
 #define KPOOL_DISPATCH_H
 
+#include <linux/hash.h>
+
 #include "../lib/claim.h"
 #include "bid.h"
 #include "health.h"

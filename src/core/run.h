@@ -9,7 +9,6 @@
 #ifndef KPOOL_RUN_H
 #define KPOOL_RUN_H
 
-#include <linux/hash.h>
 #include <trace/events/kpool.h>
 
 #include "shard.h"
@@ -19,11 +18,14 @@ static inline bool kpool_gives_up(const struct kpool_run *run)
 	return run->outcome >= KPOOL_DROPPED;
 }
 
-/* By birth too: tasks that free themselves and then block can all have had one address. */
-static inline struct hlist_head *kpool_run_bucket(struct kpool_shard *shard,
-						  const struct kpool_task *task, u16 birth)
+/*
+ * By birth alone. Tasks that free themselves and then block can all have had one
+ * address, and tasks that follow each other then find their buckets in one cache
+ * line, away from the one that the submitter is reading.
+ */
+static inline struct hlist_head *kpool_run_bucket(struct kpool_shard *shard, u16 birth)
 {
-	return &shard->runs.table[hash_ptr((const char *)task + birth, KPOOL_RUN_HASH_BITS)];
+	return &shard->runs.table[(birth ^ birth >> KPOOL_RUN_HASH_BITS) % BIT(KPOOL_RUN_HASH_BITS)];
 }
 
 /*
@@ -36,7 +38,7 @@ static inline struct kpool_run *kpool_match_run(struct kpool_shard *shard,
 	struct kpool_run *run, *oldest = NULL;
 
 	lockdep_assert_held(&shard->lock);
-	hlist_for_each_entry(run, kpool_run_bucket(shard, task, birth), node)
+	hlist_for_each_entry(run, kpool_run_bucket(shard, birth), node)
 		if (run->task == task && run->birth == birth)
 			oldest = run;
 	return oldest;
@@ -71,7 +73,7 @@ static inline void kpool_count_submit(struct kpool_shard *shard, struct kpool_ta
 
 static inline void kpool_add_run(struct kpool_shard *shard, struct kpool_run *run)
 {
-	hlist_add_head(&run->node, kpool_run_bucket(shard, run->task, run->birth));
+	hlist_add_head(&run->node, kpool_run_bucket(shard, run->birth));
 }
 
 static __always_inline void kpool_count_outcome(struct kpool_shard *shard, struct kpool_run *run)

@@ -87,7 +87,8 @@ struct kpool_tasks {
 
 /* Submits and their outcomes; run.h. All L. */
 struct kpool_runs {
-	struct hlist_head *table;	/* struct kpool_run by task address */
+	struct hlist_head *table;	/* struct kpool_run by birth */
+	u16 births;			/* the last task->birth given out */
 	u64 submitted;
 	u64 outcomes[KPOOL_OUTCOMES];
 	unsigned int guests;		/* other shards' workers, each with a place reserved */
@@ -95,7 +96,6 @@ struct kpool_runs {
 	unsigned long lingering;	/* steps that have run, and wait for their turn to be done */
 	u64 expired;
 	u64 helped;			/* tasks that guests have taken */
-	u16 births;			/* the last task->birth given out */
 };
 
 /* Those of the pool's callers that came from this shard; caller.c. All L. */
