@@ -44,7 +44,7 @@ static bool kpool_has_standing_chores(const struct kpool_shard *shard)
 }
 
 /* In this order, each step can only make work for later ones. */
-void __kpool_settle(struct kpool_shard *shard)
+static void kpool_settle_all(struct kpool_shard *shard)
 {
 	bool behind = kpool_shed(shard);
 
@@ -65,9 +65,18 @@ void __kpool_settle(struct kpool_shard *shard)
 	}
 
 	shard->later.behind = behind;
-	shard->chores = behind || kpool_has_standing_chores(shard);
+	shard->chores = behind || kpool_has_standing_chores(shard) ? KPOOL_ALL_CHORES : 0;
 	if (behind)
 		kpool_nudge_in(shard, KPOOL_BATCH_PAUSE_NS);
+}
+
+void __kpool_settle(struct kpool_shard *shard)
+{
+	if (shard->chores == KPOOL_FILL_THREADS && !kpool_fill_threads(shard) &&
+	    shard->chores == KPOOL_FILL_THREADS)
+		shard->chores = 0;
+	else
+		kpool_settle_all(shard);
 }
 
 /*

@@ -70,6 +70,8 @@ void kpool_dispatch_any(struct kpool_shard *shard, struct kpool_task *task, stru
 	if (shard->limits.max_wait_ms) {
 		kpool_read_clock(shard);
 		flags |= KPOOL_TASK_TIMED;
+		if (!shard->shedding.watching)
+			kpool_unsettle(shard);
 	}
 	if (!group && shard->ungrouped) {
 		kpool_unlock_group(group);
@@ -87,9 +89,7 @@ void kpool_dispatch_any(struct kpool_shard *shard, struct kpool_task *task, stru
 		kpool_advance_line(shard, group);
 	}
 	kpool_unlock_group(group);
-	if (lined)
-		kpool_note_waiting(shard);
-	else
+	if (!lined)
 		kpool_dispatch(shard, task, run, verdict, flags);
 }
 

@@ -92,7 +92,7 @@ static __always_inline void kpool_dispatch(struct kpool_shard *shard, struct kpo
 
 /*
  * kpool_offer() for the usual case: an idle task that is new or was last here, and
- * a calm shard with a free thread or room in its queue. Nothing comes before rule 2
+ * a calm shard with no policy and a free thread or room in its queue. Nothing comes before rule 2
  * then. Returns false, with nothing changed, in any other case.
  */
 static __always_inline bool kpool_offer_usual(struct kpool_shard *shard, struct kpool_task *task,
@@ -102,7 +102,7 @@ static __always_inline bool kpool_offer_usual(struct kpool_shard *shard, struct 
 	enum kpool_verdict verdict;
 	bool accepted;
 
-	if (unlikely(shard->chores) ||
+	if (unlikely(shard->unusual) ||
 	    (claim &&
 	     unlikely(claim != kpool_idle_claim(shard->id) || kpool_find_run(shard, task))))
 		return false;

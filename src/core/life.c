@@ -29,6 +29,7 @@ void kpool_take_share(struct kpool_shard *shard)
 	shard->limits = kpool_share_of(&pool->tuning.limits, pool->shared ? shard->index : 0,
 				       pool->tuning.nr_sharing);
 	raw_spin_unlock(&pool->lock);
+	shard->has_policy = pool->config.fair || shard->limits.max_wait_ms;
 	shard->shedding.pause = 0;
 	kpool_reset_level(shard);
 	kpool_unsettle(shard);

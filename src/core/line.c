@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "../lib/claim.h"
 #include "aside.h"
+#include "health.h"
 #include "ids.h"
 #include "line.h"
 #include "member.h"
@@ -40,6 +41,10 @@ static void kpool_move_lined(struct kpool_shard *shard, struct kpool_task *task,
 		list_move_tail(&task->group_node, kpool_members_at(group, to));
 	if (to == KPOOL_NOWHERE)
 		task->flags &= ~KPOOL_TASK_LINED;
+
+	shard->chores |= KPOOL_FILL_THREADS;
+	if (to != KPOOL_NOWHERE)
+		kpool_note_task(shard);
 }
 
 /* For a member that is due and nowhere. @run is its own, if it has one. */
@@ -198,4 +203,5 @@ void kpool_recall_member(struct kpool_shard *shard, struct kpool_task *task)
 	kpool_enter_line(shard, task, run);
 	list_move(&task->group_node, &group->line);
 	list_move(&task->node, &shard->tasks.held);
+	kpool_unsettle(shard);
 }

@@ -87,8 +87,10 @@ static inline void kpool_update_paused(struct kpool_shard *shard)
 static inline void kpool_count_held(struct kpool_shard *shard, int change)
 {
 	shard->load.held += change;
-	kpool_reset_level(shard);
-	kpool_unsettle(shard);
+	/* A shorter queue fills the shard now. */
+	shard->vitals.level -= change > 0 && shard->vitals.level;
+	if (kpool_is_overheld(shard))
+		kpool_unsettle(shard);
 }
 
 static __always_inline void kpool_count(struct kpool_shard *shard, const struct kpool_task *task,

@@ -20,6 +20,10 @@
 #define KPOOL_BATCH		32
 #define KPOOL_RUN_HASH_BITS	8
 
+/* Values of shard->chores. The first is all that most moves in a group's line call for. */
+#define KPOOL_FILL_THREADS	0x01
+#define KPOOL_ALL_CHORES	0xff
+
 /* How a submit ends. From KPOOL_DROPPED on, the task's function is not called. */
 enum kpool_outcome {
 	KPOOL_COMPLETED,
@@ -176,6 +180,7 @@ struct kpool_demand {
 struct kpool_shedding {
 	unsigned long looked_at;	/* jiffies */
 	unsigned long pause;		/* from then until the next can have expired */
+	bool watching;			/* the shard will be settled by then */
 };
 
 /* Rebuilding the workers' private data; renewal.c. All L. */
@@ -270,7 +275,13 @@ struct kpool_shard {
 	u32 id;				/* I: what its tasks remember; not 0 */
 	unsigned long irq_flags;	/* L: the lock holder's */
 	struct kpool *pool;		/* I */
-	bool chores;			/* L: it has to be settled at the next commit */
+	union {
+		struct {
+			u8 chores;	/* L: what has to be settled at the next commit */
+			bool has_policy;	/* L: life.c; it is fair, or its tasks expire */
+		};
+		u16 unusual;		/* either, in one test */
+	};
 	unsigned int pins;		/* L: calls that have dropped the lock */
 	struct kpool_load load;		/* L: each count with the part that it counts */
 	struct kpool_limits limits;	/* L: life.c; its share, with hand-off as 0 */
@@ -355,7 +366,6 @@ static inline bool kpool_is_calm(const struct kpool_shard *shard)
 	return kpool_is_open(shard) && !shard->life.frozen && !shard->room.nr_blocked &&
 	       !shard->room.armed && !shard->room.cramped && list_empty(&shard->room.capped) &&
 	       !shard->renewal.nr_stale && !shard->load.reserved && !kpool_is_overheld(shard) &&
-	       !shard->ungrouped && !shard->limits.max_wait_ms &&
 	       !(shard->pool->config.ordered && shard->tasks.nr_parked) &&
 	       shard->load.threads <= shard->limits.max_threads;
 }
@@ -397,7 +407,7 @@ static __always_inline bool kpool_can_start(const struct kpool_shard *shard)
 /* Has the shard settled when the lock is next dropped. */
 static inline void kpool_unsettle(struct kpool_shard *shard)
 {
-	shard->chores = true;
+	shard->chores = KPOOL_ALL_CHORES;
 }
 
 /* Has the next task that begins to wait take a closer look, since what it goes by has changed. */

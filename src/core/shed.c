@@ -86,7 +86,9 @@ bool kpool_shed(struct kpool_shard *shard)
 	struct list_head *level;
 
 	lockdep_assert_held(&shard->lock);
-	if (!shard->limits.max_wait_ms || !kpool_nr_waiting(shard) || kpool_is_halted(shard))
+	shedding->watching = shard->limits.max_wait_ms && kpool_nr_waiting(shard) &&
+			     !kpool_is_halted(shard);
+	if (!shedding->watching)
 		return false;
 	if (jiffies - shedding->looked_at >= shedding->pause) {
 		kpool_read_clock(shard);

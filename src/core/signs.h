@@ -35,7 +35,8 @@ static inline void kpool_arm_room(struct kpool_shard *shard, bool armed)
 {
 	lockdep_assert_held(&shard->lock);
 	shard->room.armed = armed;
-	shard->chores |= armed;
+	if (armed)
+		kpool_unsettle(shard);
 }
 
 static inline void kpool_call_courier(struct kpool *pool)
