@@ -247,6 +247,18 @@ static void worker_of_a_safe_pool_counts_as_reclaim_and_is_warned_of_once(struct
 	KUNIT_EXPECT_EQ(test, reclaim_warnings(f), 1);
 }
 
+static void worker_of_a_quiet_safe_pool_is_not_warned_of(struct kunit *test)
+{
+	struct fixture *f = START(test, KPOOL_PRESET_FIXED(1, 1));
+
+	START_OTHER(f, KPOOL_PRESET_FIXED(1, 2), .reclaim_safe = true, .quiet_reclaim = true);
+	set_body(f, 0, op_flush, 0);
+	set_body(f, 1, op_drain, 1);
+	feed_other(f, 0);
+	KUNIT_EXPECT_EQ(test, result_of(f, 0), 0);
+	KUNIT_EXPECT_EQ(test, reclaim_warnings(f), 0);
+}
+
 static long wait_for_no_thread(struct job *job)
 {
 	struct fixture *f = job->f;
@@ -290,6 +302,7 @@ static struct kunit_case warnings_cases[] = {
 	KUNIT_CASE_PARAM(leaked_flag_is_reported_and_not_inherited, every_leak),
 	KUNIT_CASE_PARAM(reclaim_that_waits_for_an_unsafe_pool_is_warned_of, every_wait_and_pool),
 	KUNIT_CASE(worker_of_a_safe_pool_counts_as_reclaim_and_is_warned_of_once),
+	KUNIT_CASE(worker_of_a_quiet_safe_pool_is_not_warned_of),
 	KUNIT_CASE(reclaim_may_make_calls_that_cannot_wait_for_a_thread),
 	{}
 };

@@ -215,6 +215,8 @@ typedef void (*kpool_give_back_t)(struct kpool_task *task, void *arg);
  * @freezable: system sleep waits for running tasks, and none starts until the thaw
  * @fixed_limits: make the limits read-only in sysfs, as %KPOOL_UNBOUNDED always is
  * @quiet_rejections: rejections are routine, so do not log them
+ * @quiet_reclaim: do not warn when a task of this reclaim-safe pool waits for a
+ *	pool that is not
  * @sched_fifo: run workers in the SCHED_FIFO class; excludes @nice
  * @nice: the workers' nice value
  * @cpumask: where workers run; copied (default: the CPUs that are not isolated)
@@ -264,6 +266,7 @@ struct kpool_config {
 	bool freezable;
 	bool fixed_limits;
 	bool quiet_rejections;
+	bool quiet_reclaim;
 
 	bool sched_fifo;
 	int nice;

@@ -37,7 +37,8 @@ static bool kpool_in_reclaim(void)
 {
 	struct kpool_thread *thread = kpool_current_thread();
 
-	return (current->flags & PF_MEMALLOC) || (thread && thread->pool->config.reclaim_safe);
+	return (current->flags & PF_MEMALLOC) ||
+	       (thread && thread->pool->config.reclaim_safe && !thread->pool->config.quiet_reclaim);
 }
 
 /* For a wait that may need the pool to start a thread, which may need memory. */
