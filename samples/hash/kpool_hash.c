@@ -4,8 +4,9 @@
  * hashed in parallel. Reading the same open file gives their digests in order,
  * as a line of hex each.
  *
- * Each worker has a transform, and each open file a group, so that one user
- * neither waits for another's blocks nor cancels them.
+ * Each worker has a transform, and each open file a sequence. That puts the
+ * digests back in order, and one user neither waits for another's blocks nor
+ * cancels them.
  */
 #include <crypto/hash.h>
 #include <linux/delay.h>
@@ -16,7 +17,9 @@
 #include <linux/module.h>
 #include <linux/mutex.h>
 #include <linux/slab.h>
+#include <linux/spinlock.h>
 #include <linux/uaccess.h>
+#include <linux/wait.h>
 
 #define BLOCK_BYTES	4096
 /* The pool bounds the blocks in flight; this bounds the digests that a file keeps. */
@@ -29,11 +32,12 @@ MODULE_PARM_DESC(algorithm, "Name of the hash in the crypto API");
 
 static unsigned int delay_ms;
 module_param(delay_ms, uint, 0644);
-MODULE_PARM_DESC(delay_ms, "Extra time that each block takes");
+MODULE_PARM_DESC(delay_ms, "Extra time that a whole block takes; a short one takes less");
 
-/* From its submit until the group is seen empty, all but the node are the task's. */
+/* The step's from its submit until it is on its file's list. */
 struct hash_block {
-	struct kpool_task task;
+	struct kpool_step step;
+	struct hash_file *hf;
 	struct list_head node;
 	void *data;
 	size_t len;
@@ -41,11 +45,15 @@ struct hash_block {
 	unsigned int digest_len;
 };
 
+/* The mutexes are held across waits, so no step takes them. */
 struct hash_file {
-	struct kpool_group group;
-	struct mutex lock;	/* covers the rest; held across waits, so no task takes it */
-	struct list_head blocks;
-	unsigned int nr_blocks;
+	struct kpool_sequence sequence;
+	struct mutex write_lock;	/* keeps the blocks of a write together */
+	struct mutex read_lock;		/* only its holder takes blocks off the list */
+	spinlock_t list_lock;		/* covers @hashed */
+	struct list_head hashed;
+	atomic_t unread;		/* blocks in the sequence or on the list */
+	wait_queue_head_t readers;
 };
 
 static struct kpool *pool;
@@ -66,11 +74,11 @@ static void hash_worker_teardown(struct kpool *unused, void *worker_data)
 }
 
 /* Stands for a slow engine. It gives up when the file is closed. */
-static int hash_delay(void)
+static int hash_delay(size_t len)
 {
-	unsigned int ms;
+	u64 ms;
 
-	for (ms = 0; ms < READ_ONCE(delay_ms); ms += DELAY_STEP_MS) {
+	for (ms = 0; ms * BLOCK_BYTES < (u64)READ_ONCE(delay_ms) * len; ms += DELAY_STEP_MS) {
 		if (kpool_should_stop(pool))
 			return -ECANCELED;
 		msleep(DELAY_STEP_MS);
@@ -78,11 +86,12 @@ static int hash_delay(void)
 	return 0;
 }
 
-static void hash_run(struct kpool_task *task)
+/* On any worker, beside the file's other blocks. */
+static void hash_run(struct kpool_step *step)
 {
-	struct hash_block *block = container_of(task, struct hash_block, task);
+	struct hash_block *block = container_of(step, struct hash_block, step);
 	struct crypto_shash *tfm = kpool_worker_data(pool);
-	int err = hash_delay();
+	int err = hash_delay(block->len);
 
 	if (!err)
 		err = crypto_shash_tfm_digest(tfm, block->data, block->len, block->digest);
@@ -92,8 +101,22 @@ static void hash_run(struct kpool_task *task)
 	block->data = NULL;
 }
 
+/* For one block of the file at a time, in the order of their submits. */
+static void hash_done(struct kpool_step *step)
+{
+	struct hash_block *block = container_of(step, struct hash_block, step);
+	struct hash_file *hf = block->hf;
+
+	spin_lock(&hf->list_lock);
+	list_add_tail(&block->node, &hf->hashed);
+	spin_unlock(&hf->list_lock);
+	wake_up(&hf->readers);
+}
+
 static void hash_free_block(struct hash_block *block)
 {
+	if (atomic_dec_and_test(&block->hf->unread))
+		wake_up(&block->hf->readers);
 	kfree(block->data);
 	kfree(block);
 }
@@ -103,7 +126,7 @@ static int hash_submit(struct hash_file *hf, const char __user *buf, size_t len,
 	struct hash_block *block;
 	int err;
 
-	if (hf->nr_blocks == MAX_UNREAD)
+	if (atomic_read(&hf->unread) == MAX_UNREAD)
 		return -ENOSPC;
 	block = kzalloc(sizeof(*block), GFP_KERNEL_ACCOUNT);
 	if (!block)
@@ -115,28 +138,26 @@ static int hash_submit(struct hash_file *hf, const char __user *buf, size_t len,
 		kfree(block);
 		return err;
 	}
+	block->hf = hf;
+	atomic_inc(&hf->unread);
 
 	/*
 	 * A full pool gives -EAGAIN with no wait, and a fatal signal ends a wait
 	 * with -EINTR. That is safe to ask for, as the block is only this writer's.
 	 */
-	kpool_task_init(&block->task, hash_run);
-	err = kpool_group_submit_wait_state(&hf->group, &block->task,
+	kpool_step_init(&block->step, hash_run, hash_done);
+	err = kpool_group_submit_wait_state(&hf->sequence.group, &block->step.task,
 					    nonblock ? 0 : MAX_SCHEDULE_TIMEOUT, TASK_KILLABLE);
-	if (err) {
+	if (err)
 		hash_free_block(block);
-		return err;
-	}
-	list_add_tail(&block->node, &hf->blocks);
-	hf->nr_blocks++;
-	return 0;
+	return err;
 }
 
-static int hash_lock(struct hash_file *hf, bool nonblock)
+static int hash_lock(struct mutex *lock, bool nonblock)
 {
 	if (nonblock)
-		return mutex_trylock(&hf->lock) ? 0 : -EAGAIN;
-	return mutex_lock_killable(&hf->lock);
+		return mutex_trylock(lock) ? 0 : -EAGAIN;
+	return mutex_lock_killable(lock);
 }
 
 static ssize_t hash_write(struct file *file, const char __user *buf, size_t count, loff_t *pos)
@@ -146,7 +167,7 @@ static ssize_t hash_write(struct file *file, const char __user *buf, size_t coun
 	size_t done, len;
 	int err;
 
-	err = hash_lock(hf, nonblock);
+	err = hash_lock(&hf->write_lock, nonblock);
 	if (err)
 		return err;
 	for (done = 0; done < count; done += len) {
@@ -155,19 +176,39 @@ static ssize_t hash_write(struct file *file, const char __user *buf, size_t coun
 		if (err)
 			break;
 	}
-	mutex_unlock(&hf->lock);
+	mutex_unlock(&hf->write_lock);
 	return done ? (ssize_t)done : err;
 }
 
-/* Gives whole lines only. The group must be empty. */
+static struct hash_block *hash_first_hashed(struct hash_file *hf)
+{
+	struct hash_block *block;
+
+	spin_lock(&hf->list_lock);
+	block = list_first_entry_or_null(&hf->hashed, struct hash_block, node);
+	spin_unlock(&hf->list_lock);
+	return block;
+}
+
+static bool hash_is_readable(struct hash_file *hf)
+{
+	return hash_first_hashed(hf) || !atomic_read(&hf->unread);
+}
+
+/* Gives whole lines only. */
 static ssize_t hash_copy_digests(struct hash_file *hf, char __user *buf, size_t count)
 {
 	char line[2 * HASH_MAX_DIGESTSIZE + 1];
-	struct hash_block *block, *next;
+	struct hash_block *block;
 	ssize_t done = 0;
 	size_t len;
+	int err;
 
-	list_for_each_entry_safe(block, next, &hf->blocks, node) {
+	while ((block = hash_first_hashed(hf))) {
+		/* A block that failed has said so before it came onto the list. */
+		err = kpool_group_error(&hf->sequence.group);
+		if (err)
+			return done ?: err;
 		len = 2 * block->digest_len + 1;
 		if (len > count - done)
 			return done ?: -EINVAL;
@@ -175,8 +216,9 @@ static ssize_t hash_copy_digests(struct hash_file *hf, char __user *buf, size_t 
 		if (copy_to_user(buf + done, line, len))
 			return done ?: -EFAULT;
 		done += len;
+		spin_lock(&hf->list_lock);
 		list_del(&block->node);
-		hf->nr_blocks--;
+		spin_unlock(&hf->list_lock);
 		hash_free_block(block);
 	}
 	return done;
@@ -188,16 +230,16 @@ static ssize_t hash_read(struct file *file, char __user *buf, size_t count, loff
 	struct hash_file *hf = file->private_data;
 	ssize_t ret;
 
-	ret = hash_lock(hf, nonblock);
+	ret = hash_lock(&hf->read_lock, nonblock);
 	if (ret)
 		return ret;
-	ret = kpool_group_wait_state(&hf->group, nonblock ? 0 : MAX_SCHEDULE_TIMEOUT,
-				     TASK_KILLABLE);
+	if (nonblock)
+		ret = hash_is_readable(hf) ? 0 : -EAGAIN;
+	else
+		ret = wait_event_killable(hf->readers, hash_is_readable(hf));
 	if (!ret)
-		ret = kpool_group_error(&hf->group) ?: hash_copy_digests(hf, buf, count);
-	else if (ret == -ETIMEDOUT)
-		ret = -EAGAIN;
-	mutex_unlock(&hf->lock);
+		ret = hash_copy_digests(hf, buf, count);
+	mutex_unlock(&hf->read_lock);
 	return ret;
 }
 
@@ -207,11 +249,19 @@ static int hash_open(struct inode *inode, struct file *file)
 
 	if (!hf)
 		return -ENOMEM;
-	kpool_group_init(&hf->group, pool);
-	mutex_init(&hf->lock);
-	INIT_LIST_HEAD(&hf->blocks);
+	kpool_sequence_init(&hf->sequence, pool);
+	mutex_init(&hf->write_lock);
+	mutex_init(&hf->read_lock);
+	spin_lock_init(&hf->list_lock);
+	INIT_LIST_HEAD(&hf->hashed);
+	init_waitqueue_head(&hf->readers);
 	file->private_data = hf;
 	return stream_open(inode, file);
+}
+
+static void hash_give_back(struct kpool_task *task, void *unused)
+{
+	hash_free_block(container_of(task, struct hash_block, step.task));
 }
 
 static int hash_release(struct inode *inode, struct file *file)
@@ -219,11 +269,12 @@ static int hash_release(struct inode *inode, struct file *file)
 	struct hash_file *hf = file->private_data;
 	struct hash_block *block, *next;
 
-	/* The list has every block, so there is no need to have them handed back. */
-	kpool_group_cancel_sync(&hf->group, NULL, NULL);
-	list_for_each_entry_safe(block, next, &hf->blocks, node)
+	/* Blocks that have started come onto the list, and the rest are handed back. */
+	kpool_group_cancel_sync(&hf->sequence.group, hash_give_back, NULL);
+	list_for_each_entry_safe(block, next, &hf->hashed, node)
 		hash_free_block(block);
-	mutex_destroy(&hf->lock);
+	mutex_destroy(&hf->write_lock);
+	mutex_destroy(&hf->read_lock);
 	kfree(hf);
 	return 0;
 }
@@ -268,7 +319,7 @@ module_init(hash_init);
 
 static void __exit hash_exit(void)
 {
-	/* An open file pins the module, so every group is gone. */
+	/* An open file pins the module, so every sequence is gone. */
 	misc_deregister(&hash_device);
 	kpool_destroy(pool);
 }

@@ -25,6 +25,8 @@ make_data() {
 	rm -r /tmp/hash-blocks
 }
 
+sum_of() { printf %s "$1" | sha256sum | cut -d ' ' -f 1; }
+
 # digests_match SKIP: for the data from block SKIP on, in one write.
 digests_match() {
 	exec 3<>$device
@@ -57,6 +59,49 @@ nonblocking_calls_do_not_wait() {
 	put $delay 0
 	wait_for 30 reads $pool/in_flight 0
 	equal "$(cat <&3)" "$(head -n 36 $sums)"
+}
+
+# The one-byte blocks take 100 ms each, and the whole one cannot finish.
+early_digests_wait_their_turn() {
+	local first
+
+	put $delay 409600
+	exec 3<>$device
+	printf a >&3
+	dd if=$data bs=4096 count=1 >&3
+	printf b >&3
+	printf c >&3
+	# What is in order can be read while later blocks are at work.
+	first=$(timeout 30 dd bs=4096 count=1 <&3) || { put $delay 0; return 1; }
+	equal "$first" "$(sum_of a)"
+	wait_for 30 reads $pool/active 1
+	wait_for 30 reads $pool/queued 2
+	set_nonblock <&3
+	fails_with "temporarily unavailable" sh -c "cat <&3"
+	put $delay 0
+	wait_for 30 reads $pool/in_flight 0
+	equal "$(cat <&3)" "$(head -n 1 $sums; sum_of b; sum_of c)"
+}
+
+one_file_uses_every_worker() {
+	put $delay $forever
+	exec 3<>$device
+	dd if=$data bs=4096 count=8 >&3
+	wait_for 30 reads $pool/active 4
+	put $delay 0
+	equal "$(cat <&3)" "$(head -n 8 $sums)"
+}
+
+# Two digests wait for a block that only the close can stop.
+closing_ends_digests_that_wait() {
+	put $delay 409600
+	exec 3<>$device
+	dd if=$data bs=4096 count=1 >&3
+	printf b >&3
+	printf c >&3
+	wait_for 30 reads $pool/queued 2
+	exec 3>&-
+	wait_for 30 reads $pool/in_flight 0
 }
 
 # has_exited PID
@@ -142,6 +187,9 @@ modprobe kpool_hash
 put $pool/max_threads 4
 check "digests match sha256sum" digests_match 0
 check "files keep their own digests" files_keep_their_own_digests
+check "one file uses every worker" one_file_uses_every_worker
+check "early digests wait their turn" early_digests_wait_their_turn
+check "closing ends digests that wait" closing_ends_digests_that_wait
 check "O_NONBLOCK calls do not wait" nonblocking_calls_do_not_wait
 check "killing a writer cancels only its blocks" killing_a_writer_cancels_only_its_blocks
 check "a killed reader loses nothing" a_killed_reader_loses_nothing
