@@ -72,6 +72,8 @@ struct bench_work {
 	bool backlog;		/* report the backlog, not the wait */
 	bool with_init;		/* initialising the tasks is measured too */
 	bool reused;		/* the tasks have run before; all others are fresh */
+	bool fair;
+	unsigned int groups, max_running, max_wait_ms;
 	unsigned int core, threads, capacity, tasks, producers;
 	unsigned int threads_per_cpu;	/* instead of @threads */
 	unsigned int window, spin_us;
@@ -113,8 +115,14 @@ typedef int bench_run_t(struct bench_executor *executor, const struct bench_work
 /* throughput.c */
 void bench_calibrate(void);
 void bench_spin(unsigned int us);
+int bench_block_workers(struct bench_executor *executor, struct bench_item *items,
+			unsigned int count);
+void bench_release_workers(void);
 bench_run_t bench_burst, bench_cpu_bound, bench_from_irq, bench_blocking, bench_deep_queue,
 	    bench_busy_threads;
+
+/* groups.c */
+bench_run_t bench_groups, bench_sequence;
 
 /* window.c */
 bench_run_t bench_windows;

@@ -10,6 +10,7 @@ from itertools import groupby
 from pathlib import Path
 
 import charts
+import clients
 import scaling
 from harness import guests
 from harness.host import BUILD, Error
@@ -19,10 +20,12 @@ from harness.spec import Guest
 Row = dict[str, str]
 
 OUTPUT = BUILD / "bench"
-DEFAULT_ROUNDS = {"instructions": 3, "time": 15, "scaling": 3}
+DEFAULT_ROUNDS = {"instructions": 3, "time": 15, "scaling": 3, "clients": 5}
 DEFAULT_MODES = ("instructions", "time")
 # The most that a plain pool may take for an empty task, fresh from kpool_task_init(), in a burst.
 INSTRUCTION_BUDGET = 380
+# The most that a task may cost among many groups, over its cost among 10.
+GROUPS_GROWTH = 1.05
 BASELINES = ("unbound-wq", "unbound-highpri-wq")
 WINDOW_BASELINES = ("unbound-wq", "percpu-wq")
 
@@ -76,6 +79,14 @@ def check_budget(rows: list[Row]) -> None:
                 raise Error(f"over the instruction budget by {count - INSTRUCTION_BUDGET}")
 
 
+def check_flat(rows: list[Row]) -> None:
+    counts = {row["work"]: int(row["median"]) for row in rows}
+    for work, count in counts.items():
+        few = counts.get(work.rpartition("-")[0] + "-10")
+        if work.startswith("groups-") and few and count > few * GROUPS_GROWTH:
+            raise Error(f"{work} takes {count} instructions a task, against {few} with 10 groups")
+
+
 def save(rows: list[Row], path: Path) -> None:
     path.parent.mkdir(exist_ok=True)
     with open(path, "w", newline="") as file:
@@ -93,6 +104,16 @@ def count_scaling(kernel: str, cpus: int, rounds: int) -> None:
     print(f"Every round's counts are in {OUTPUT / 'scaling.csv'}.")
 
 
+def serve_clients(kernel: str, rounds: int) -> None:
+    print(f"Loading the samples on {kernel}; keep the machine quiet", flush=True)
+    series = clients.measure(kernel, rounds)
+    rows = clients.summarise(series)
+    save(rows, OUTPUT / "clients.csv")
+    clients.show(rows)
+    print(f"The table is in {OUTPUT / 'clients.csv'}.")
+    clients.check(series)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kernel", required=True)
@@ -104,6 +125,9 @@ def main() -> None:
     options = parser.parse_args()
     if options.mode == "scaling":
         count_scaling(options.kernel, options.cpus, options.rounds or DEFAULT_ROUNDS["scaling"])
+        return
+    if options.mode == "clients":
+        serve_clients(options.kernel, options.rounds or DEFAULT_ROUNDS["clients"])
         return
 
     rows: list[Row] = []
@@ -122,6 +146,7 @@ def main() -> None:
     print("better workqueue's. Switches and CPU time are the whole guest's, for each task.")
     print(f"The CSV and the charts are in {OUTPUT}.")
     check_budget(rows)
+    check_flat(rows)
 
 
 if __name__ == "__main__":

@@ -34,6 +34,12 @@ static unsigned int thread_limit(enum bench_kind kind, const struct bench_work *
 	return work->threads_per_cpu * num_online_cpus();
 }
 
+static void unexpected_drop(struct kpool *pool, struct kpool_task *task,
+			    enum kpool_drop_reason reason, bool may_sleep)
+{
+	WARN_ONCE(1, "a task was dropped, so the figure is too low\n");
+}
+
 static int create_pool(struct bench_executor *executor, const struct bench_work *work)
 {
 	enum bench_kind kind = executor->kind;
@@ -45,6 +51,9 @@ static int create_pool(struct bench_executor *executor, const struct bench_work 
 								    KPOOL_GROW_EAGER,
 		.idle_poll_us	= kind == BENCH_KPOOL_POLL ? BENCH_POLL_US : 0,
 		.sched_fifo	= kind == BENCH_KPOOL_FIFO,
+		.fair		= work->fair,
+		.max_wait_ms	= work->max_wait_ms,
+		.on_drop	= work->max_wait_ms ? unexpected_drop : NULL,
 	};
 
 	if (kind == BENCH_KPOOL_CPU)

@@ -45,6 +45,7 @@ struct bench_item *bench_items;
 #define WINDOW		.kinds = PAIR | ON(KPOOL_CPU) | ON(KPOOL_PINNED) | ON(WQ_PERCPU), \
 			.timed = true, .threads_per_cpu = 2
 #define SCALE		.kinds = ON(KPOOL), .counted = true
+#define GROUPS(count)	SCALE, .threads = 4, .tasks = 300000, .groups = (count)
 
 static const struct bench_work works[] = {
 	{ "burst", "ns", bench_burst, .kinds = PEERS | ON(KPOOL_BATCH), .counted = true,
@@ -86,6 +87,16 @@ static const struct bench_work works[] = {
 	{ "threads-150", "ns", bench_burst, SCALE, .threads = 150, .tasks = 50000 },
 	{ "threads-1500", "ns", bench_burst, SCALE, .threads = 1500, .tasks = 50000 },
 	{ "threads-1500-busy", "ns", bench_busy_threads, SCALE, .threads = 1500, .tasks = 50000 },
+	{ "groups-plain", "ns", bench_groups, SCALE, .threads = 4, .tasks = 30000, .groups = 1 },
+	{ "groups-sequence", "ns", bench_sequence, SCALE, .threads = 4, .tasks = 30000 },
+	{ "groups-fair-10", "ns", bench_groups, GROUPS(10), .fair = true },
+	{ "groups-fair-1k", "ns", bench_groups, GROUPS(1000), .fair = true },
+	{ "groups-fair-100k", "ns", bench_groups, GROUPS(100000), .fair = true },
+	{ "groups-limited-10", "ns", bench_groups, GROUPS(10), .max_running = 1 },
+	{ "groups-limited-1k", "ns", bench_groups, GROUPS(1000), .max_running = 1 },
+	{ "groups-limited-100k", "ns", bench_groups, GROUPS(100000), .max_running = 1 },
+	{ "expiry-on", "ns", bench_deep_queue, SCALE, .threads = 4, .tasks = 30000,
+	  .max_wait_ms = 60000 },
 	{ "memory-task", "bytes", bench_task_size, .kinds = PAIR | ON(KTHREAD_WORKER),
 	  .counted = true, .threads = 1 },
 	{ "memory-pool", "bytes", bench_pool_size, SCALE, .threads = 1 },

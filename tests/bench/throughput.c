@@ -220,8 +220,8 @@ static void gate_body(struct bench_item *item)
 }
 
 /* Keeps @count workers inside tasks until the gate opens. */
-static int block_workers(struct bench_executor *executor, struct bench_item *items,
-			 unsigned int count)
+int bench_block_workers(struct bench_executor *executor, struct bench_item *items,
+			unsigned int count)
 {
 	int err;
 
@@ -233,16 +233,21 @@ static int block_workers(struct bench_executor *executor, struct bench_item *ite
 	return err;
 }
 
+void bench_release_workers(void)
+{
+	complete_all(&gate);
+}
+
 /* Every task waits in the queue before the first one starts. */
 int bench_deep_queue(struct bench_executor *executor, const struct bench_work *work,
 		     struct bench_sample *sample)
 {
 	int err = warm_up(executor, work, NULL) ?:
-		  block_workers(executor, bench_items + work->tasks, work->threads);
+		  bench_block_workers(executor, bench_items + work->tasks, work->threads);
 
 	bench_start(sample);
 	err = err ?: bench_submit_all(executor, bench_items, work->tasks);
-	complete_all(&gate);
+	bench_release_workers();
 	err = bench_flush(executor) ?: err;
 	bench_stop(sample, work->tasks);
 	return err;
@@ -253,12 +258,12 @@ int bench_busy_threads(struct bench_executor *executor, const struct bench_work 
 		       struct bench_sample *sample)
 {
 	int err = warm_up(executor, work, NULL) ?:
-		  block_workers(executor, bench_items + work->tasks, work->threads - 4);
+		  bench_block_workers(executor, bench_items + work->tasks, work->threads - 4);
 
 	bench_start(sample);
 	err = err ?: bench_submit_all(executor, bench_items, work->tasks) ?:
 	      bench_flush_item(executor, &bench_items[work->tasks - 1]);
 	bench_stop(sample, work->tasks);
-	complete_all(&gate);
+	bench_release_workers();
 	return err;
 }
