@@ -91,7 +91,7 @@ static struct kpool_shard *kpool_shard_with_room(struct kpool_shard *shard)
 	unsigned int index;
 
 	/* A stale bit costs one more try, or a refusal that came a moment too early. */
-	index = data_race(find_next_zero_bit(pool->board.full, pool->nr_shards, shard->index));
+	index = data_race(find_next_zero_bit(pool->board.full, pool->nr_shards, shard->index + 1));
 	if (index >= pool->nr_shards)
 		/* Likewise. */
 		index = data_race(find_first_zero_bit(pool->board.full, pool->nr_shards));
@@ -109,6 +109,7 @@ struct kpool_shard *kpool_tender(struct kpool_shard *shard, struct kpool_bid *bi
 	struct kpool *pool = shard->pool;
 	struct kpool_shard *wanted = bid->home;
 	unsigned int tries = pool->nr_shards;
+	bool capped = false;
 
 	bid->origin = 0;
 	for (;;) {
@@ -121,8 +122,14 @@ struct kpool_shard *kpool_tender(struct kpool_shard *shard, struct kpool_bid *bi
 		if (*result != -EAGAIN || !pool->shared || bid->refusal == KPOOL_GROUP_FULL)
 			return shard;
 
-		kpool_show_full(shard);
-		kpool_arm_room(shard, pool->config.on_room);
+		if (bid->refusal == KPOOL_POOL_FULL) {
+			kpool_show_full(shard);
+			kpool_arm_room(shard, pool->config.on_room);
+		}
+		/* If any shard has room for other groups' tasks, the pool is not full. */
+		capped |= bid->refusal == KPOOL_QUEUE_FULL;
+		if (capped)
+			bid->refusal = KPOOL_QUEUE_FULL;
 		if (kpool_find_run(shard, bid->task))
 			return shard;
 		wanted = tries ? kpool_shard_with_room(shard) : NULL;
