@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "aside.h"
-#include "idle.h"
+#include "helpers.h"
 #include "signs.h"
 
 /* Would one more task have to wait for the group's own? */
@@ -71,15 +71,19 @@ static void kpool_call_back(struct kpool_shard *shard, struct kpool_blocked *blo
 	kpool_unsettle(shard);
 }
 
-/* Has the room callback made by the next worker or cancel that finds the shard with room. */
+/* Has the room callback made as soon as the pool has room too. */
 static void kpool_arm_for_group(struct kpool_shard *shard)
 {
+	struct kpool *pool = shard->pool;
+
 	kpool_arm_room(shard, true);
-	if (shard->pool->shared)
+	if (pool->shared)
 		kpool_show_refusal(shard, false);
-	/* No task may be about to start or end here. */
-	if (shard->idle.count && !shard->idle.waking && !shard->load.promised)
-		kpool_wake_newest(shard);
+	/* A stale answer costs a callback that comes too early, or the next shard with room tells. */
+	shard->room.elsewhere = pool->nr_shards > 1 &&
+				!data_race(bitmap_full(pool->board.full, pool->nr_shards));
+	/* A group also gets room as a task starts, and no worker may come by before that ends. */
+	queue_work(kpool_wq, &shard->deferred);
 }
 
 /* Calls back one submitter, and arms the callback, if the queue has room or the pool is closed. */
@@ -118,9 +122,7 @@ struct kpool_shard *kpool_offer_group_room(struct kpool_shard *shard, struct kpo
 		kpool_call_back(shard, first);
 	}
 
-	/* A shard with no worker leaves it to a member that has yet to start. */
-	if (group->refused && kpool_has_relented(group, NULL, group->refused) &&
-	    (shard->crew.workers || !group->nr_pending)) {
+	if (group->refused && kpool_has_relented(group, NULL, group->refused)) {
 		group->refused = KPOOL_POOL_FULL;
 		if (kpool_is_open(shard)) {
 			atomic_dec(&shard->pool->board.refused_groups);

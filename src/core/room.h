@@ -25,7 +25,8 @@ bool kpool_rouse_blocked(struct kpool_shard *shard, struct kpool_blocked_key *ke
 /* Of a settled pool. */
 static inline bool kpool_room_is_due(const struct kpool_shard *shard)
 {
-	return unlikely(shard->room.armed) && !kpool_refuses_newcomers(shard);
+	return unlikely(shard->room.armed) &&
+	       (shard->room.elsewhere || !kpool_refuses_newcomers(shard));
 }
 
 #endif /* KPOOL_ROOM_H */

@@ -127,6 +127,7 @@ struct kpool_room {
 	unsigned int nr_blocked;	/* on @blocked */
 	unsigned int nr_aside;		/* on @aside and @capped */
 	bool armed;			/* a refusal may await the room callback */
+	bool elsewhere;			/* and another shard has the room for it */
 	bool cramped;			/* one awaits room in the queue, as a free thread is no use */
 	bool lent;			/* the courier is trying the oldest in other shards */
 	bool bounced;			/* and has been wanted for that again meanwhile */

@@ -51,6 +51,7 @@ void kpool_call_room(struct kpool_shard *shard)
 		struct kpool_caller caller = { .tells_of_room = true };
 
 		kpool_arm_room(shard, false);
+		shard->room.elsewhere = false;
 		/* Every full shard is armed, and the first to have room speaks for the pool. */
 		if (shard->pool->shared && !kpool_take_refusal(shard))
 			return;

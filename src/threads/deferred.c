@@ -13,6 +13,8 @@ static void kpool_deferred_fn(struct work_struct *work)
 
 	kpool_lock(shard);
 	for (;;) {
+		/* No worker may come by to tell of the room that a group or an expiry has made. */
+		kpool_offer_room(shard);
 		kpool_adopt_orphans(shard);
 		task = list_first_entry_or_null(&shard->tasks.dropping, struct kpool_task, node);
 		if (!task)
@@ -20,8 +22,6 @@ static void kpool_deferred_fn(struct work_struct *work)
 		reason = kpool_fate_of(task);
 		kpool_withdraw(shard, task);
 		kpool_drop(shard, task, reason, reason == KPOOL_DROP_EXPIRED);
-		/* An expired task has made room, and no worker may come by to tell of it. */
-		kpool_offer_room(shard);
 		kpool_relax(shard);
 	}
 	kpool_commit(shard);
