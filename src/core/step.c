@@ -73,6 +73,8 @@ void kpool_linger(struct kpool_shard *shard, struct kpool_step *step, u64 stamp)
 		group->progress = jiffies;
 	shard->runs.lingering++;
 	kpool_count_held(shard, 1);
+	/* That may have taken the queue past its bound. */
+	shard->chores |= KPOOL_FILL_THREADS;
 }
 
 /* For whoever is making the done calls, and stops at NULL. */
