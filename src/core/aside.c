@@ -96,7 +96,8 @@ void kpool_recall_aside(struct kpool_shard *shard)
 	lockdep_assert_held(&shard->lock);
 	if (!kpool_is_open(shard))
 		sleeper = sleeper ?: kpool_first_sleeper(&room->aside);
-	else if (kpool_queue_full(&shard->limits, &shard->load))
+	else if (kpool_queue_full(&shard->limits, &shard->load) ||
+		 kpool_places_taken(&shard->limits, &shard->load))
 		return;
 
 	if (sleeper) {

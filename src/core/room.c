@@ -121,11 +121,11 @@ static void kpool_answer_blocked(struct kpool_shard *shard, struct kpool_blocked
 /* The oldest has been refused for its group's sake, which must not hold the others up. */
 static void kpool_pass_over(struct kpool_shard *shard)
 {
-	if (!kpool_set_aside(shard, kpool_oldest_blocked(shard)))
-		return;
-	shard->room.stale = false;
-	shard->room.progress = jiffies;
-	/* The next may have room elsewhere that nobody has tried for it. */
+	if (kpool_set_aside(shard, kpool_oldest_blocked(shard))) {
+		shard->room.stale = false;
+		shard->room.progress = jiffies;
+	}
+	/* Whoever is the oldest now may have room elsewhere that nobody has tried for it. */
 	if (shard->pool->shared && shard->room.nr_blocked)
 		kpool_call_courier(shard->pool);
 }
@@ -201,6 +201,8 @@ void kpool_return_blocked(struct kpool_shard *shard, int result, bool routed_her
 		result = -ESTALE;
 	if (result != -EAGAIN)
 		kpool_answer_blocked(shard, kpool_oldest_blocked(shard), result);
+	else if (kpool_oldest_blocked(shard)->bid.refusal != KPOOL_POOL_FULL)
+		kpool_pass_over(shard);
 	if (result == -ESTALE || (result == -EAGAIN && room->bounced))
 		kpool_call_courier(shard->pool);
 	if (group)
