@@ -230,21 +230,21 @@ void kthread_flush_worker(struct kthread_worker *worker);
 bool kthread_cancel_work_sync(struct kthread_work *work);
 bool kthread_cancel_delayed_work_sync(struct kthread_delayed_work *work);
 
-/* A workqueue is one such thread, with a second for delayed work, and has no rescuer. */
+/* A workqueue is one such thread for delayed work, and one for each other item in flight. */
 #define workqueue_struct		kthread_worker
 #define work_struct			kthread_work
 #define delayed_work			kthread_delayed_work
 #define INIT_DELAYED_WORK		kthread_init_delayed_work
-#define queue_delayed_work(queue, ...)	kthread_queue_delayed_work((queue) + 1, __VA_ARGS__)
-#define mod_delayed_work(queue, ...)	kthread_mod_delayed_work((queue) + 1, __VA_ARGS__)
+#define queue_delayed_work		kthread_queue_delayed_work
+#define mod_delayed_work		kthread_mod_delayed_work
 #define cancel_delayed_work_sync	kthread_cancel_delayed_work_sync
 #define INIT_WORK			kthread_init_work
-#define queue_work			kthread_queue_work
 #define flush_work			kthread_flush_work
 #define cancel_work_sync		kthread_cancel_work_sync
 #define alloc_workqueue(name, ...)	sim_workqueue(name)
 
 struct workqueue_struct *sim_workqueue(const char *name);
+bool queue_work(struct workqueue_struct *queue, struct work_struct *work);
 void destroy_workqueue(struct workqueue_struct *queue);
 bool cancel_delayed_work(struct delayed_work *work);
 

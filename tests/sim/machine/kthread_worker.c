@@ -2,6 +2,8 @@
 /* A thread that runs queued and delayed work. What Linux does under its lock is one step here. */
 #include "machine.h"
 
+#define MAX_KWORKERS	200
+
 void kthread_init_worker(struct kthread_worker *worker)
 {
 	*worker = (struct kthread_worker){ .works = LIST_HEAD_INIT(worker->works) };
@@ -175,22 +177,41 @@ bool kthread_cancel_delayed_work_sync(struct kthread_delayed_work *work)
 	return cancel(&work->work, &work->delay);
 }
 
+static void start_kworker(struct kthread_worker *worker)
+{
+	kthread_init_worker(worker);
+	worker->task = sim_thread(kthread_worker_fn, worker, "kworker");
+	worker->task->flags |= PF_WQ_WORKER;
+	sim_wake(worker->task, TASK_NORMAL);
+}
+
 struct workqueue_struct *sim_workqueue(const char *name)
 {
-	struct kthread_worker *workers = sim_alloc(2 * sizeof(*workers));
+	struct kthread_worker *workers = sim_alloc(MAX_KWORKERS * sizeof(*workers));
 
-	for (int i = 0; i < 2; i++) {
-		kthread_init_worker(&workers[i]);
-		sim_wake_new(sim_thread(kthread_worker_fn, &workers[i], name));
-	}
+	start_kworker(workers);
 	return workers;
+}
+
+bool queue_work(struct workqueue_struct *queue, struct work_struct *work)
+{
+	struct kthread_worker *worker = queue + 1;
+
+	sim_step("queue a work");
+	if (work->worker && (work->worker->running == work || !list_empty(&work->node)))
+		return enqueue(work->worker, work);
+	while (worker->task && (worker->running || !list_empty(&worker->works)))
+		sim_check(++worker < queue + MAX_KWORKERS - 1, "too many work items are in flight");
+	if (!worker->task)
+		start_kworker(worker);
+	return enqueue(worker, work);
 }
 
 void destroy_workqueue(struct workqueue_struct *queue)
 {
-	for (int i = 0; i < 2; i++) {
-		kthread_flush_worker(&queue[i]);
-		kthread_stop(queue[i].task);
+	for (struct kthread_worker *worker = queue; worker->task; worker++) {
+		kthread_flush_worker(worker);
+		kthread_stop(worker->task);
 	}
 	sim_free(queue);
 }

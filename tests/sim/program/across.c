@@ -90,9 +90,9 @@ static void check_room_anywhere(const struct view *whole, const struct view *par
 	for (unsigned int i = 0; i < pool->nr_shards; i++) {
 		if (!surely_has_room(&parts[i]) && !pool->closed)
 			continue;
-		sim_check(!parts[i].stats.blocked_submitters,
+		sim_check(!count_plain_waiters(&parts[i]),
 			  "a submitter waits in a shard of %s that is not full", pool->name);
-		sim_check(!whole->stats.blocked_submitters || is_pinned(pool) ||
+		sim_check(!count_plain_waiters(whole) || is_pinned(pool) ||
 			  waits_for_one_shard(pool),
 			  "a submitter waits in %s beside a shard with room", pool->name);
 		check_room_is_told(pool, is_pinned(pool) ? parts[i].shard->refused_at :

@@ -11,7 +11,7 @@ static void check_callback_context(bool sleep)
 		might_sleep();
 }
 
-static void dawdle(void)
+void dawdle(void)
 {
 	sim_step("work");
 	maybe_act();
@@ -33,6 +33,7 @@ enum kpool_reject on_reject(struct kpool *kpool, struct kpool_task *task, bool s
 static void check_drop(const struct ticket *ticket, enum kpool_drop_reason why, bool sleep)
 {
 	const struct pool *pool = ticket->pool;
+	const struct frame *call = me()->top;
 
 	if (why == KPOOL_DROP_SHUTDOWN) {
 		sim_check(pool->closing && (ticket->timed || ticket->moved) && sleep,
@@ -41,7 +42,16 @@ static void check_drop(const struct ticket *ticket, enum kpool_drop_reason why, 
 			  "a timer that was due is dropped at shutdown");
 		return;
 	}
+	if (why == KPOOL_DROP_EXPIRED) {
+		check_expired(ticket, sleep);
+		return;
+	}
 	sim_check(!ticket->forced, "a forced task is dropped");
+	if (why == KPOOL_DROP_EVICTED && call && pool->nr_shards == 1 &&
+	    pool->full_at < call->began_at &&
+	    pool->nr_open + pool->nr_twice <= pool->max.low + pool->capacity.low &&
+	    call->group && !call->group->max_running && is_steady(call->group, call->began_at))
+		sim_check(ticket->group == call->group, "a full group evicts a stranger");
 	sim_check(pool->config.on_reject || pool->config.reject == KPOOL_REJECT_DISCARD_OLDEST ||
 		  (pool->config.reject == KPOOL_REJECT_DISCARD && why == KPOOL_DROP_DISCARDED),
 		  "a task is dropped against the policy");
@@ -61,7 +71,7 @@ static void take_over(struct frame *frame)
 			submit(frame->pool, job, NULL);
 	}
 	/* As the guide advises. From a task this could wait in a circle. */
-	if (frame->kind == IN_HAND_BACK && me()->callbacks == 1 && !me()->impatient &&
+	if (frame->kind == IN_HAND_BACK && !job->is_step && me()->callbacks == 1 && !me()->impatient &&
 	    sim_one_in(2))
 		cancel_sync(frame->pool, job);
 	put_job(job);
@@ -81,6 +91,7 @@ void on_drop(struct kpool *kpool, struct kpool_task *task, enum kpool_drop_reaso
 	drop.ticket = begin_outcome(drop.pool, drop.job, DROPPED);
 	check_drop(drop.ticket, why, sleep);
 	take_over(&drop);
+	drop.pool->expired += why == KPOOL_DROP_EXPIRED;
 }
 
 void give_back(struct kpool_task *task, void *arg)
@@ -117,7 +128,8 @@ void program_kpool_reject(const char *name, const void *task, kpool_fn_t fn, con
 	struct pool *pool = pool_named(name);
 	struct frame *call = me()->top;
 
-	pool->refusals++;
+	/* A group at max_running is told of room in the queue, and of its own. */
+	pool->refusals += call->group && call->group->limited ? 2 : 1;
 	me()->rejecting = !strstarts(policy, "abort");
 	for (unsigned int i = 0; i < call->nr_offers; i++)
 		if ((const void *)call->offers[i].job->timer == task)

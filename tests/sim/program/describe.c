@@ -11,11 +11,17 @@ static void describe_ticket(const struct ticket *ticket)
 {
 	static const char *const stages[] = { "waiting", "taken", "begun", "ended" };
 
-	printf("    job %u of shard %ld is %s%s%s%s%s%s%s\n", ticket->job->id,
+	printf("    job %u of shard %ld is %s%s%s%s%s%s%s", ticket->job->id,
 	       ticket->shard - ticket->pool->shards, stages[ticket->stage],
 	       ticket->timed ? ", a timer" : "", ticket->period ? ", periodic" : "",
 	       ticket->moved ? ", moved" : "", ticket->forced ? ", forced" : "",
-	       ticket->resubmit ? ", a resubmit" : "", ticket->group ? ", in a group" : "");
+	       ticket->resubmit ? ", a resubmit" : "", ticket->job->is_step ? ", a step" : "");
+	if (ticket->stage == WAITING && spot_of(ticket) == SPOT_HELD)
+		printf(", held");
+	if (ticket->group)
+		printf(", in group %p with limits %u and %u", ticket->group,
+		       ticket->group->max_running, ticket->group->max_waiting);
+	printf("\n");
 }
 
 static void describe_pool(const struct pool *pool)
@@ -32,7 +38,8 @@ static void describe_pool(const struct pool *pool)
 	       pool->stopping ? ", stopped" : pool->closing ? ", shut down" : "", pool->core.low,
 	       pool->core.high, pool->max.low, pool->max.high, pool->capacity.low,
 	       pool->capacity.high, pool->nr_open);
-	printf("    sharding %d, with %u shards\n", pool->config.sharding, pool->nr_shards);
+	printf("    sharding %d, with %u shards; max_wait_ms %u%s\n", pool->config.sharding,
+	       pool->nr_shards, pool->max_wait_ms, pool->config.fair ? "; fair" : "");
 	printf("    last seen: threads %u, starting %u, active %u, promised %lu, queued %lu\n",
 	       stats->threads, stats->starting, stats->active, stats->promised, stats->queued);
 	for (unsigned int i = 0; pool->visible && i < min(pool->nr_shards, MAX_SHARDS); i++)

@@ -119,6 +119,7 @@ static void look_at_worker(const struct kpool_worker_info *info, struct task_str
 void op_read_files(void)
 {
 	struct pool *pool = open_file();
+	struct kpool_group_info groups[2];
 	struct kpool_task_info tasks[8];
 	unsigned long total;
 
@@ -127,6 +128,8 @@ void op_read_files(void)
 	kpool_visit_workers(pool->kpool, look_at_worker, NULL);
 	sim_check(kpool_copy_waiting(pool->kpool, tasks, ARRAY_SIZE(tasks), &total) <= total,
 		  "more tasks are listed than wait");
+	sim_check(kpool_copy_fullest_groups(pool->kpool, groups, 2, &total) < 2 ||
+		  groups[0].waiting >= groups[1].waiting, "the groups are listed out of order");
 	sim_check(kpool_oldest_run_ms(pool->kpool) <= sim_now / MSEC, "a run is older than time");
 	close_file(pool);
 }
@@ -140,6 +143,8 @@ static unsigned int *field_of(struct kpool_limits *limits, enum kpool_limit limi
 		return &limits->max_threads;
 	case KPOOL_LIMIT_QUEUE_CAPACITY:
 		return &limits->queue_capacity;
+	case KPOOL_LIMIT_MAX_WAIT_MS:
+		return &limits->max_wait_ms;
 	default:
 		return &limits->keep_alive_ms;
 	}
@@ -148,7 +153,8 @@ static unsigned int *field_of(struct kpool_limits *limits, enum kpool_limit limi
 void op_write_file(void)
 {
 	enum kpool_limit limit = sim_pick(KPOOL_LIMIT_CORE_THREADS, KPOOL_LIMIT_MAX_THREADS,
-					  KPOOL_LIMIT_QUEUE_CAPACITY, KPOOL_LIMIT_KEEP_ALIVE_MS);
+					  KPOOL_LIMIT_QUEUE_CAPACITY, KPOOL_LIMIT_KEEP_ALIVE_MS,
+					  KPOOL_LIMIT_MAX_WAIT_MS);
 	struct kpool_limits limits, wanted;
 	struct pool *pool = open_file();
 	int err;
@@ -156,6 +162,8 @@ void op_write_file(void)
 	if (!pool)
 		return;
 	wanted = pick_limits(&pool->config);
+	/* The file takes no 0. */
+	wanted.max_wait_ms = wanted.max_wait_ms ?: 1000;
 	kpool_get_limits(pool->kpool, &limits);
 	*field_of(&limits, limit) = *field_of(&wanted, limit);
 	begin_tuning(pool, &limits);
@@ -163,6 +171,8 @@ void op_write_file(void)
 	if (pool->config.fixed_limits ||
 	    (limit == KPOOL_LIMIT_QUEUE_CAPACITY && pool->config.queue_capacity == KPOOL_UNBOUNDED))
 		sim_check(err == -EPERM, "root changes a limit that the owner relies on");
+	if (limit == KPOOL_LIMIT_MAX_WAIT_MS && !pool->config.on_drop)
+		sim_check(err == -EPERM, "root switches expiry on");
 	end_tuning(pool);
 	close_file(pool);
 }

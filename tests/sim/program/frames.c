@@ -16,8 +16,8 @@ static void note_frame(const char *verb, const struct frame *frame)
 	static const char *const names[] = {
 		"a call", "submit", "cancel", "group cancel", "shutdown", "submit_wait",
 		"cancel_sync", "flush_task", "flush", "drain", "group wait", "group cancel_sync",
-		"await_termination", "create", "destroy", "a run", "a drop", "a hand-back",
-		"a callback",
+		"group set_limits", "await_termination", "create", "destroy", "a run", "a drop",
+		"a hand-back", "a callback",
 	};
 	char job[20] = "";
 
@@ -29,6 +29,11 @@ static void note_frame(const char *verb, const struct frame *frame)
 	sim_print_note("%s %s: %s%s%s", verb, names[frame->kind],
 		       frame->pool ? frame->pool->name : "no pool", job,
 		       frame->group ? ", a group" : "");
+}
+
+static bool is_deferred(const struct frame *frame)
+{
+	return frame->kind >= IN_RUN && !frame->outer && current->flags & PF_WQ_WORKER && in_task();
 }
 
 void enter(struct frame *frame)
@@ -47,6 +52,8 @@ void enter(struct frame *frame)
 		actor->callbacks++;
 	else
 		list_add_tail(&frame->node, &world.calls);
+	if (is_deferred(frame))
+		frame->pool->deferrers++;
 	if (frame->pool)
 		frame->pool->quiet_since = NEVER;
 }
@@ -61,6 +68,8 @@ void leave(struct frame *frame)
 		frame->actor->callbacks--;
 	else
 		list_del(&frame->node);
+	if (is_deferred(frame))
+		pool->deferrers--;
 	if (pool) {
 		pool->quiet_since = NEVER;
 		pool->longest_wait = max(pool->longest_wait, sim_now - frame->began);

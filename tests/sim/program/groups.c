@@ -7,8 +7,19 @@ struct group *new_group(struct pool *pool)
 	struct group *group = sim_alloc(sizeof(*group));
 
 	group->pool = pool;
-	group->kgroup = sim_alloc(sizeof(*group->kgroup));
-	kpool_group_init(group->kgroup, pool->kpool);
+	group->least_limit = UINT_MAX;
+	group->is_sequence = sim_one_in(world.style.sequence_odds);
+	INIT_LIST_HEAD(&group->steps);
+	list_add(&group->node, &pool->all_groups);
+	if (group->is_sequence) {
+		struct kpool_sequence *sequence = sim_alloc(sizeof(*sequence));
+
+		kpool_sequence_init(sequence, pool->kpool);
+		group->kgroup = &sequence->group;
+	} else {
+		group->kgroup = sim_alloc(sizeof(*group->kgroup));
+		kpool_group_init(group->kgroup, pool->kpool);
+	}
 	return group;
 }
 
@@ -106,8 +117,15 @@ static void check_error(const struct group *group)
 			  "a group has the error %d, which no member gave it", error);
 }
 
-static void add_member(struct group *group, struct job *job)
+static void add_member(struct group *group)
 {
+	struct job *job;
+
+	if (group->is_sequence && !sim_one_in(8)) {
+		add_step(group);
+		return;
+	}
+	job = pick_job_for(group->pool);
 	if (may_sleep() && sim_one_in(3))
 		submit_wait(group->pool, job, group);
 	else if (sim_one_in(5))
@@ -120,8 +138,10 @@ void op_group_submit(void)
 {
 	struct group *group = pick_group(pick_pool());
 
-	if (group)
-		add_member(group, pick_job_for(group->pool));
+	if (group && !group->limited && may_sleep() && sim_one_in(world.style.limit_odds))
+		set_group_limits(group);
+	else if (group)
+		add_member(group);
 }
 
 void op_group_submit_wait(void)
@@ -159,12 +179,17 @@ void op_scatter(void)
 		return;
 	enter(&hold);
 	group = new_group(hold.pool);
+	if (sim_one_in(world.style.limit_odds))
+		set_group_limits(group);
 	for (int count = sim_pick(1, 2, 3, 5, 8, 40); count && world.fuel-- > 0; count--)
-		add_member(group, pick_job_for(hold.pool));
+		add_member(group);
+	if (sim_one_in(2 * world.style.limit_odds))
+		set_group_limits(group);
 	if (sim_one_in(4) || group_wait(group, true))
 		group_cancel(group, true);
 	if (sim_one_in(2))
 		check_error(group);
 	sim_free(group->kgroup);
+	list_del(&group->node);
 	leave(&hold);
 }

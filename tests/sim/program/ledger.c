@@ -30,7 +30,7 @@ struct ticket *outcome_under_way(const struct job *job, const struct pool *pool)
 
 void note_if_full(struct pool *pool)
 {
-	if (pool->nr_open >= pool->max.low + pool->capacity.low)
+	if (pool->nr_open + pool->nr_twice >= pool->max.low + pool->capacity.low)
 		pool->full_at = next_moment();
 }
 
@@ -61,27 +61,50 @@ static void close_ticket(struct ticket *ticket)
 	struct pool *pool = ticket->pool;
 
 	note_if_full(pool);
+	note_if_group_full(ticket->group);
 	unplace(ticket);
 	ticket->stage = CLOSED;
-	ticket->job->closed_at = next_moment();
 	list_del(&ticket->in_pool);
-	list_del(&ticket->in_job);
+	if (ticket->group)
+		ticket->group->nr_open--;
 	pool->nr_open--;
 	/* The others hear of its room only at the end of this hold. */
 	ticket->shard->was_full |= may_be_full(ticket->shard);
 	ticket->shard->nr_open--;
-	pool->outcomes[ticket->outcome]++;
 	pool->quiet_since = NEVER;
 	pool->longest_wait = max(pool->longest_wait, sim_now - ticket->since);
+}
+
+/* A step that lingers has a place beside its worker's, until that has ended the run. */
+void count_twice(struct ticket *ticket, int change)
+{
+	note_if_full(ticket->pool);
+	ticket->shard->was_full |= change < 0 && may_be_full(ticket->shard);
+	ticket->pool->nr_twice += change;
+	ticket->shard->nr_twice += change;
+}
+
+static void count_outcome(struct ticket *ticket)
+{
+	struct pool *pool = ticket->pool;
+
+	if (ticket->ran && !ticket->released)
+		count_twice(ticket, -1);
+	ticket->counted = true;
+	ticket->job->closed_at = next_moment();
+	list_del(&ticket->in_job);
+	pool->outcomes[ticket->outcome]++;
+	pool->quiet_since = NEVER;
 	if (ticket->outcome == COMPLETED && pool->asked_since) {
 		pool->longest_wait = max(pool->longest_wait, sim_now - pool->asked_since);
 		pool->asked_since = 0;
 	}
 }
 
-static bool is_plain(const struct ticket *ticket)
+bool is_plain(const struct ticket *ticket)
 {
-	return !ticket->timed && !ticket->moved && !(ticket->group && ticket->group->cancelling);
+	return !ticket->timed && !ticket->moved && !ticket->doomed &&
+	       !(ticket->group && ticket->group->cancelling);
 }
 
 /* Should @earlier, which is still waiting, have started before @ticket? */
@@ -91,6 +114,9 @@ static bool goes_first(const struct ticket *earlier, const struct ticket *ticket
 
 	if (pool->config.ordered)
 		return is_plain(earlier);
+	if ((earlier->group && earlier->group->limited) ||
+	    (pool->config.fair && earlier->group != ticket->group))
+		return false;
 	/*
 	 * A task that adds a thread passes the queue: unless growth is eager, and
 	 * while a much higher maximum takes effect batch by batch.
@@ -132,6 +158,10 @@ static const char *why_not_run(const struct ticket *ticket, bool by_worker)
 		return "before it is due";
 	if (by_worker && !pool->drops_put_off && jumps_the_queue(ticket))
 		return "out of turn";
+	if (by_worker && passes_own_group(ticket))
+		return "out of turn in a group that runs one at a time";
+	if (by_worker && is_too_late(ticket))
+		return "after max_wait_ms";
 	return NULL;
 }
 
@@ -147,6 +177,7 @@ static void take(struct ticket *ticket)
 		if (other->pool == ticket->pool && (other->stage == TAKEN || other->stage == BEGUN))
 			ticket->beside = true;
 	ticket->pool->quiet_since = NEVER;
+	note_doomed(ticket->shard);
 	ticket->must_not_run = why_not_run(ticket, !call);
 	ticket->stage = TAKEN;
 	ticket->taker = actor;
@@ -172,6 +203,7 @@ static void take(struct ticket *ticket)
 		  "a cancel removes job %u, which it was not asked to", job->id);
 	call->removed++;
 	ticket->outcome = CANCELLED;
+	list_del_init(&ticket->in_sequence);
 	if (ticket->group)
 		ticket->group->lost_one = true;
 	end_outcome(ticket);
@@ -206,6 +238,7 @@ static struct ticket *open_ticket(struct pool *pool, struct job *job)
 	ticket->accepted_at = next_moment();
 	ticket->since = sim_now;
 	ticket->resubmit = outcome_under_way(job, pool);
+	INIT_LIST_HEAD(&ticket->in_sequence);
 	list_add_tail(&ticket->in_pool, &pool->tickets);
 	list_add_tail(&ticket->in_job, &job->tickets);
 	if (job->uprooted)
@@ -272,7 +305,7 @@ static struct offer *find_offer(struct pool *pool, struct job *job)
 	struct frame *call = me()->top;
 	struct offer *offer;
 
-	if (pool->nr_shards > 1 && !me()->rejecting && admits_sleeper_with(job))
+	if (pool->nr_shards > 1 && !me()->rejecting && !job->uprooted && admits_sleeper_with(job))
 		call = NULL;
 	me()->rejecting = false;
 	for (unsigned int i = 0; call && call->pool == pool && i < call->nr_offers; i++)
@@ -348,8 +381,11 @@ static void count_against_bound(struct ticket *ticket, const struct offer *offer
 	place(ticket);
 	if (ticket->forced || may_be_forced_in(offer))
 		return;
+	note_doomed(ticket->shard);
 	if (is_over_bound(ticket->shard))
 		me()->objection = "a pool holds more than max_threads + queue_capacity tasks";
+	else if (overfills_group(ticket))
+		me()->objection = "a group has more than max_waiting tasks waiting";
 	else if (passes_a_waiter(pool, offer))
 		me()->objection = "a submit passes one that has been waiting for room";
 }
@@ -397,6 +433,11 @@ void program_kpool_submit(const char *name, const void *task, kpool_fn_t fn)
 	offer->ticket = ticket;
 	job->accepted_at = ticket->accepted_at;
 	ticket->group = offer->group;
+	if (offer->group)
+		offer->group->nr_open++;
+	if (offer->group && job->is_step)
+		list_add_tail(&ticket->in_sequence, &offer->group->steps);
+	ticket->in_freeze = world.freezing;
 	ticket->forced = offer->forced;
 	ticket->timed = offer->timed;
 	ticket->in_chain = !offer->timed && is_in_chain(pool);
@@ -434,6 +475,10 @@ struct ticket *begin_outcome(struct pool *pool, struct job *job, enum outcome ou
 		found->group->lost_one = true;
 	found->stage = BEGUN;
 	found->outcome = outcome;
+	if (outcome <= CALLER_RAN)
+		check_run_in_group(found);
+	else
+		list_del_init(&found->in_sequence);
 	return found;
 }
 
@@ -441,8 +486,11 @@ void end_outcome(struct ticket *ticket)
 {
 	struct ticket *next = ticket->next_period;
 
-	unplace(ticket);
-	ticket->stage = ENDED;
+	/* A step's done function may still be to come. */
+	if (!ticket->ran) {
+		unplace(ticket);
+		ticket->stage = ENDED;
+	}
 	sim_check(!me()->ended, "an outcome is never ended");
 	me()->ended = ticket;
 	if (next && next->not_before == NEVER)
@@ -457,15 +505,44 @@ void program_kpool_outcome(const char *name, const void *task, kpool_fn_t fn, un
 	sim_check(ticket && ticket->pool == pool_named(name) && ticket->outcome == outcome,
 		  "%s ends a submit with outcome %u, which it has not had", name, outcome);
 	me()->ended = NULL;
+	count_outcome(ticket);
+	if (!ticket->ran || ticket->released)
+		close_ticket(ticket);
+	else
+		ticket->pool->nr_lingering++;
+}
+
+/* Its done function has returned. The pool gives its place up when the thread next locks. */
+void end_step(struct ticket *ticket)
+{
+	ticket->stage = ENDED;
+	me()->finished = ticket;
+}
+
+static void release_step(struct ticket *ticket)
+{
+	ticket->released = true;
+	if (!ticket->counted) {
+		count_twice(ticket, -1);
+		return;
+	}
+	ticket->pool->nr_lingering--;
 	close_ticket(ticket);
 }
 
 void program_locked(struct sim_lock *lock)
 {
 	struct frame *call = current->actor ? current->actor->top : NULL;
+	struct ticket *finished = current->actor ? current->actor->finished : NULL;
 
-	if (lock->shard)
+	if (lock->shard) {
 		lock->shard->was_full = may_be_full(lock->shard);
+		lock->shard->locked_at = sim_now;
+	}
+	if (finished && finished->shard == lock->shard) {
+		current->actor->finished = NULL;
+		release_step(finished);
+	}
 	if (!lock->shard || !call || call->kind != SUBMIT)
 		return;
 	if (call->last_shard && call->last_shard != lock->shard && !call->strayed) {

@@ -37,7 +37,9 @@ static void choose_config(struct kpool_config *config)
 	if (!config->ordered && !sim_one_in(world.style.plain_odds))
 		config->sharding = sim_pick(KPOOL_SHARD_NODE, KPOOL_SHARD_CLUSTER, KPOOL_SHARD_CPU,
 					    KPOOL_SHARD_CPU, KPOOL_SHARD_PINNED);
+	choose_callbacks(config);
 	limits = pick_limits(config);
+	config->max_wait_ms = limits.max_wait_ms;
 	config->core_threads = limits.core_threads;
 	config->max_threads = limits.max_threads;
 	config->queue_capacity = limits.queue_capacity;
@@ -47,7 +49,8 @@ static void choose_config(struct kpool_config *config)
 	config->core_timeout = limits.core_timeout;
 
 	config->lazy_start = sim_one_in(2);
-	config->priority_queue = !config->ordered && sim_one_in(4);
+	config->fair = !config->ordered && sim_one_in(world.style.fair_odds);
+	config->priority_queue = !config->ordered && !config->fair && sim_one_in(4);
 	config->reclaim_safe = sim_one_in(6);
 	config->freezable = sim_one_in(3);
 	config->fixed_limits = sim_one_in(8);
@@ -58,7 +61,6 @@ static void choose_config(struct kpool_config *config)
 	config->idle_poll_us = sim_pick(0, 0, 0, 0, 3, 20);
 	config->report_interval_ms = sim_pick(0, 1, 100);
 	config->renewal_delay_ms = sim_pick(0, 1, 20);
-	choose_callbacks(config);
 }
 
 static struct pool *new_pool(unsigned int place, struct cpumask *cpus,
@@ -73,6 +75,7 @@ static struct pool *new_pool(unsigned int place, struct cpumask *cpus,
 	pool->place = place;
 	INIT_LIST_HEAD(&pool->tickets);
 	INIT_LIST_HEAD(&pool->workers);
+	INIT_LIST_HEAD(&pool->all_groups);
 	choose_config(config);
 	cpus->bits = (sim_random() & sim_possible.bits) | 1;
 	config->cpumask = sim_one_in(4) ? cpus : NULL;
@@ -92,6 +95,7 @@ static struct pool *new_pool(unsigned int place, struct cpumask *cpus,
 	pool->capacity = (struct range){ capacity, capacity };
 	pool->most_threads = config->max_threads;
 	pool->least_stall_ms = config->stall_timeout_ms;
+	pool->least_wait_ms = config->max_wait_ms ?: KPOOL_MAX_MS;
 	pool->setup_places = config->worker_setup && sim_one_in(3);
 	pool->ever_frugal = config->growth != KPOOL_GROW_EAGER;
 	pool->nice = (struct setting){ .value = config->nice, .known = true };
@@ -249,7 +253,8 @@ static void shutdown_now(struct frame *call)
 	sim_check(count == call->removed, "kpool_shutdown_now() gives %ld, and handed back %lu",
 		  count, call->removed);
 	list_for_each_entry(ticket, &pool->tickets, in_pool)
-		sim_check(ticket->stage != WAITING || pool->drops_put_off,
+		sim_check(ticket->stage != WAITING || pool->drops_put_off ||
+			  is_doomed(ticket),
 			  "job %u is not handed back", ticket->job->id);
 }
 

@@ -11,6 +11,7 @@ static void make_private(struct kpool_config *config)
 {
 	config->fixed_limits = true;
 	config->freezable = false;
+	config->max_wait_ms = 0;
 	config->reject = KPOOL_REJECT_ABORT;
 	config->on_reject = NULL;
 	config->on_room = NULL;
@@ -325,4 +326,42 @@ void op_hold_up_sleep(void)
 {
 	if (current->flags & PF_WQ_WORKER && !sim.freezable_items && !world.freezing)
 		play(configure_hold_up, hold_up_sleep);
+}
+
+static void note_turn(struct job *job)
+{
+	sim_check(job->gate->arrived <= 1, "a quiet client's task comes after %u of a loud one's",
+		  job->gate->arrived);
+}
+
+static void take_turns(struct pool *pool, struct gate *gate)
+{
+	struct group *clients[] = { new_group(pool), sim_one_in(2) ? new_group(pool) : NULL };
+	struct gate *first = sim_alloc(sizeof(*first));
+	unsigned int loud = sim_below(2);
+
+	submit(pool, new_part(wait_at_gate, first), NULL);
+	await_arrivals(first, 1);
+	for (int count = 0; count < 20; count++)
+		submit(pool, new_part(pass_gate, gate), clients[loud]);
+	submit(pool, new_part(note_turn, gate), clients[!loud]);
+	first->open = true;
+}
+
+static void configure_turns(struct kpool_config *config)
+{
+	make_private(config);
+	config->fair = true;
+	config->ordered = false;
+	config->priority_queue = false;
+	config->sharding = KPOOL_SHARD_NONE;
+	config->core_threads = 0;
+	config->max_threads = 1;
+	config->queue_capacity = 100;
+}
+
+/* In a fair pool, a quiet client waits for one task of a loud one. */
+void op_turns(void)
+{
+	play(configure_turns, take_turns);
 }

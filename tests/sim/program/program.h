@@ -43,6 +43,8 @@ struct job {
 	void (*script)(struct job *job);	/* what its run does, in place of random calls */
 	struct gate *gate;		/* where its run waits */
 	struct window *window;		/* that it belongs to */
+	bool is_step;
+	struct ticket *undone;		/* its run has begun, and its done function has not */
 	bool shared;			/* if not, it is freed as soon as that is allowed */
 	unsigned int users;		/* calls and outcomes that keep it alive */
 	unsigned int runs, nr_offers;	/* so far */
@@ -86,9 +88,19 @@ enum outcome {
 	NR_OUTCOMES,
 };
 
+/* Where a waiting task is. */
+enum spot {
+	SPOT_HELD,
+	SPOT_QUEUED,
+	SPOT_PROMISED,
+	SPOT_BEHIND,
+	SPOT_OTHER,
+	NR_SPOTS,
+};
+
 /* One accepted submit. */
 struct ticket {
-	struct list_head in_pool, in_job;
+	struct list_head in_pool, in_job, in_sequence;
 	struct job *job;
 	struct pool *pool;
 	struct group *group;
@@ -96,15 +108,19 @@ struct ticket {
 	enum stage stage;
 	enum outcome outcome;
 	struct actor *taker;
-	struct ticket *next_period;
+	struct ticket *next_period, *outer_step;
 	u64 accepted_at, taken_at;
-	ktime_t since;
+	ktime_t since, seen;		/* its acceptance, and the first rest after that */
 	ktime_t not_before, due_by;	/* when it falls due is known only this well */
 	ktime_t period;
 	int error;
 	bool fixed_rate, timed, moved, forced;
 	bool repeat;			/* a period other than the first */
 	bool resubmit;			/* its job had not finished in this pool */
+	bool in_freeze;			/* it may have been forced in for system sleep */
+	bool doomed;			/* it only waits for a thread to drop it */
+	bool ran, in_done, released;	/* of a step: it has run, is being done, has no place */
+	bool counted;			/* by the pool, which for a step may come before those */
 	bool in_chain;			/* kpool_drain_and_destroy() must let it submit */
 	bool placed;			/* it surely counts against the bound */
 	bool beside;			/* it was taken during another outcome of its job */
@@ -131,6 +147,13 @@ struct offer {
 struct group {
 	struct kpool_group *kgroup;
 	struct pool *pool;
+	struct list_head node;
+	struct list_head steps;		/* of a sequence, the tickets that are owed a turn */
+	bool is_sequence, in_done;
+	bool limited;			/* its limits have been set */
+	unsigned int max_running, max_waiting, least_limit, tuners;
+	unsigned int nr_open, nr_waiters;
+	u64 tuned_at, full_at, waiter_left_at, refused_at;
 	bool cancelling, cancelled;
 	bool lost_one;			/* a member did not run */
 	u64 errors;			/* bit N: a member reported -N */
@@ -154,7 +177,8 @@ struct shard {
 	struct pool *pool;
 	struct kpool_shard *kshard;
 	u64 cpus;
-	unsigned long nr_open, nr_placed;
+	unsigned long nr_open, nr_placed, nr_twice;
+	ktime_t locked_at;
 	bool was_full;			/* in the present hold of its lock */
 	u64 full_at;
 	u64 refused_at;			/* of a task that no other shard could have taken */
@@ -167,11 +191,12 @@ struct pool {
 	char name[8];
 	unsigned int place;
 	struct group *groups[NR_GROUPS];
+	struct list_head all_groups;
 	struct shard *shards;
 	unsigned int nr_shards;
 	unsigned int scale;		/* how many times over it has its limits */
 	bool tuned;
-	u64 tuned_at;
+	u64 tuned_at, stock_at;		/* when a setter last returned; when it was last at rest */
 	u64 strays;			/* submits that locked more than one shard */
 
 	bool created, open;		/* calls from outside may begin while it is open */
@@ -185,8 +210,9 @@ struct pool {
 	struct sim_lock no_readers;
 
 	struct list_head tickets;	/* those that are not closed, oldest first */
-	unsigned long nr_open, nr_placed, nr_waiters;
-	u64 submitted, outcomes[NR_OUTCOMES];
+	unsigned long nr_open, nr_placed, nr_waiters, nr_lingering, nr_twice;
+	u64 submitted, outcomes[NR_OUTCOMES], expired;
+	unsigned int deferrers;		/* callbacks that are on the module's workqueue */
 	u64 full_at, empty_at;		/* the last moments when it may have been so */
 	bool drops_put_off;		/* and may be still; such a task looks like any other */
 	u64 refusals, rooms, refused_at, room_at;
@@ -195,7 +221,8 @@ struct pool {
 	unsigned int nr_workers, nr_data, in_hooks, tuners, most_threads;
 	u64 renewed_at;
 	struct range core, max, capacity;
-	unsigned int least_stall_ms;
+	unsigned int least_stall_ms, least_wait_ms;
+	unsigned int max_wait_ms;	/* as of @stock_at */
 	bool ever_frugal;		/* its growth has been other than eager */
 	bool slow_spawns;
 	bool setup_places;		/* its set-up hook sets SETUP_NICE, and CPU 0 */
@@ -225,6 +252,7 @@ enum kind {
 	DRAIN,
 	GROUP_WAIT,
 	GROUP_CANCEL_SYNC,
+	GROUP_TUNE,
 	AWAIT,
 	CREATE,
 	DESTROY,
@@ -274,6 +302,8 @@ struct actor {
 	struct group *group;
 
 	struct ticket *ended;		/* the pool has yet to count it */
+	struct ticket *finished;	/* a step that has lingered, and is done */
+	struct ticket *step;		/* the innermost that it is running */
 	bool rejecting;			/* the policy is about to take its task */
 	const char *objection;		/* to an acceptance, unless the policy takes a task now */
 
@@ -302,12 +332,15 @@ struct view {
 	u64 helped;
 	ktime_t quiet;			/* for how long nothing will have happened in it */
 	bool closed_for_sleep;
+	bool all_have_room, all_can_queue;	/* of its shards, surely */
 };
 
 /* What kind of program a seed stands for. Odds are as in struct sim_habits. */
 struct style {
 	unsigned int nr_places, nr_shared;
 	unsigned int plain_odds;	/* a pool has no sharding */
+	unsigned int fair_odds, expiry_odds;	/* of pools */
+	unsigned int limit_odds, sequence_odds;	/* of groups */
 	unsigned int fresh_odds;	/* a submit is of a new job */
 	unsigned int nap_odds;		/* a run sleeps */
 	unsigned int act_odds;		/* a run or callback makes calls */
@@ -369,6 +402,9 @@ bool check_wait_error(const struct frame *call, int err);
 struct pool *pool_named(const char *name);
 struct ticket *begin_outcome(struct pool *pool, struct job *job, enum outcome outcome);
 void end_outcome(struct ticket *ticket);
+void count_twice(struct ticket *ticket, int change);
+void end_step(struct ticket *ticket);
+bool is_plain(const struct ticket *ticket);
 void unplace(struct ticket *ticket);
 void note_if_full(struct pool *pool);
 void note_if_shard_full(struct shard *shard);
@@ -397,6 +433,7 @@ void before_task(struct kpool *kpool, struct kpool_task *task);
 void after_task(struct kpool *kpool, kpool_fn_t fn, int error);
 
 /* callbacks.c */
+void dawdle(void);
 enum kpool_reject on_reject(struct kpool *kpool, struct kpool_task *task, bool sleep);
 void on_drop(struct kpool *kpool, struct kpool_task *task, enum kpool_drop_reason why, bool sleep);
 void on_room(struct kpool *kpool);
@@ -459,6 +496,29 @@ void op_group_wait(void);
 void op_group_cancel(void);
 void op_scatter(void);
 
+/* clients.c */
+bool is_steady(const struct group *group, u64 moment);
+void set_group_limits(struct group *group);
+bool overfills_group(const struct ticket *ticket);
+bool passes_own_group(const struct ticket *ticket);
+void check_run_in_group(const struct ticket *ticket);
+void note_if_group_full(struct group *group);
+bool group_may_have_refused(const struct frame *call, struct group *group);
+unsigned int count_plain_waiters(const struct view *view);
+bool may_be_passed_over(const struct frame *call);
+void check_clients(const struct view *whole);
+void op_group_set_limits(void);
+
+/* expiry.c */
+void check_expired(const struct ticket *ticket, bool sleep);
+bool is_too_late(const struct ticket *ticket);
+void check_stale_tasks_go(const struct view *view);
+
+/* sequences.c */
+void begin_step(struct ticket *ticket);
+void add_step(struct group *group);
+void check_sequence(const struct group *group);
+
 /* pools.c */
 struct pool *pick_pool(void);
 struct pool *create_pool(unsigned int place, void (*adjust)(struct kpool_config *config));
@@ -516,6 +576,12 @@ struct shard *own_shard(void);
 bool may_be_full(const struct shard *shard);
 unsigned long most_places(const struct shard *shard);
 bool admits_sleeper_with(const struct job *job);
+enum spot spot_of(const struct ticket *ticket);
+void note_doomed(const struct shard *shard);
+bool is_doomed(const struct ticket *ticket);
+bool is_oldest_held(const struct ticket *ticket);
+bool is_oldest_waiter(const struct frame *call);
+void read_group_limits(struct group *group);
 bool is_claimed(const struct job *job);
 bool is_moving(const struct job *job);
 void view_shard(struct view *view, struct shard *shard);
@@ -533,6 +599,7 @@ void op_burst(void);
 void op_nest(void);
 void op_ebb(void);
 void op_rescue(void);
+void op_turns(void);
 void op_hold_up_sleep(void);
 
 /* scaling.c */

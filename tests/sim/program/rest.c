@@ -24,9 +24,13 @@ void check_counters(struct pool *pool, const struct kpool_stats *stats)
 	const u64 theirs[] = { sums->completed, sums->caller_ran, sums->dropped, sums->cancelled,
 			       sums->returned };
 
-	sim_check(sums->submitted == pool->submitted && stats->in_flight == pool->nr_open,
+	sim_check(sums->submitted == pool->submitted &&
+		  stats->in_flight == pool->nr_open - pool->nr_lingering,
 		  "%s counts %llu submits and %lu in flight, and has %llu and %lu", pool->name,
-		  sums->submitted, stats->in_flight, pool->submitted, pool->nr_open);
+		  sums->submitted, stats->in_flight, pool->submitted,
+		  pool->nr_open - pool->nr_lingering);
+	sim_check(sums->expired == pool->expired, "%s counts %llu expired tasks, and has had %llu",
+		  pool->name, sums->expired, pool->expired);
 	for (int outcome = 0; outcome < NR_OUTCOMES; outcome++)
 		sim_check(theirs[outcome] == pool->outcomes[outcome],
 			  "%s counts %llu of outcome %d, and has had %llu", pool->name,
@@ -42,7 +46,7 @@ bool spawns_are_excused(const struct pool *pool, ktime_t until)
 
 static bool is_set_aside(const struct ticket *ticket)
 {
-	return outcome_under_way(ticket->job, ticket->pool) ||
+	return outcome_under_way(ticket->job, ticket->pool) || spot_of(ticket) == SPOT_HELD ||
 	       (ticket->group && ticket->group->cancelling);
 }
 
@@ -55,7 +59,8 @@ struct ticket *first_startable(const struct view *view)
 	if (pool->stopping || view->closed_for_sleep)
 		return NULL;
 	list_for_each_entry(ticket, &pool->tickets, in_pool) {
-		if (ticket->stage != WAITING || (view->shard && ticket->shard != view->shard))
+		if (ticket->stage != WAITING || ticket->doomed ||
+		    (view->shard && ticket->shard != view->shard))
 			continue;
 		if (is_set_aside(ticket) && pool->config.ordered)
 			return NULL;
@@ -199,7 +204,7 @@ static void check_room(const struct view *view)
 
 	if (!surely_has_room(view) && !pool->closed)
 		return;
-	sim_check(!view->stats.blocked_submitters, "a submitter waits in %s, which is not full",
+	sim_check(!count_plain_waiters(view), "a submitter waits in %s, which is not full",
 		  pool->name);
 	check_room_is_told(pool, pool->refused_at);
 }
@@ -259,6 +264,7 @@ static bool keeps_anybody_waiting(const struct view *view, ktime_t since)
 	list_for_each_entry(call, &world.calls, node)
 		if (call->pool == view->pool && is_asleep(call) && call->kind != CANCEL_SYNC &&
 		    call->kind != FLUSH_TASK && call->kind != GROUP_WAIT &&
+		    call->kind != GROUP_TUNE &&
 		    (call->kind != AWAIT || view->pool->closed))
 			return true;
 	return ticket && ticket->due_by < since;
@@ -314,16 +320,20 @@ static void take_stock(const struct view *view)
 
 	if (!pool->tuners) {
 		note_if_full(pool);
+		pool->max_wait_ms = view->limits.max_wait_ms;
+		pool->stock_at = next_moment();
 		pool->core = (struct range){ view->limits.core_threads,
 					     max(view->limits.core_threads, view->stats.threads) };
 		pool->max = (struct range){ view->limits.max_threads,
 					    max(view->limits.max_threads, view->stats.threads) };
 		pool->capacity = (struct range){ capacity, capacity };
 	}
-	list_for_each_entry(ticket, &pool->tickets, in_pool)
+	list_for_each_entry(ticket, &pool->tickets, in_pool) {
+		ticket->seen = ticket->seen ?: sim_now;
 		if (ticket->repeat && !ticket->moved && ticket->not_before != NEVER &&
 		    ticket->due_by == NEVER)
 			ticket->due_by = sim_now + ticket->period;
+	}
 }
 
 /* A look would tell such a submitter that its task is elsewhere, which nobody has to. */
@@ -334,7 +344,7 @@ static bool has_pointless_submitter(const struct pool *pool)
 	list_for_each_entry(call, &world.calls, node)
 		if (call->kind == SUBMIT_WAIT && call->pool == pool &&
 		    ((call->job->waiting && call->job->waiting->shard != call->offers->slept_in) ||
-		     call->job->cancellers))
+		     call->job->cancellers || may_be_passed_over(call)))
 			return true;
 	return false;
 }
@@ -345,7 +355,15 @@ static void count_workers(struct view *view)
 	view->idle = view->workers - min(view->workers, view->busy + view->pool->in_hooks);
 }
 
-static void check_shards(const struct view *whole, ktime_t until)
+static void note_room(struct view *whole, const struct view *part)
+{
+	if (!part->limits.max_threads)
+		return;
+	whole->all_have_room &= surely_has_room(part) && !count_plain_waiters(part);
+	whole->all_can_queue &= !!part->stats.queue_remaining;
+}
+
+static void check_shards(struct view *whole, ktime_t until)
 {
 	static struct view parts[SIM_MAX_CPUS];
 	struct pool *pool = whole->pool;
@@ -357,14 +375,17 @@ static void check_shards(const struct view *whole, ktime_t until)
 		if (pool->shards[i].nr_open)
 			check_tasks_start(&parts[i], until);
 		check_threads_leave(&parts[i]);
+		note_room(whole, &parts[i]);
 	}
 	check_across_shards(whole, parts, until);
 }
 
 static void check_pool(struct pool *pool, ktime_t until)
 {
-	struct view view = { .pool = pool };
+	struct view view = { .pool = pool, .all_have_room = true, .all_can_queue = true };
 
+	for (unsigned int i = 0; i < pool->nr_shards; i++)
+		note_doomed(&pool->shards[i]);
 	kpool_get_stats(pool->kpool, &view.stats);
 	kpool_get_limits(pool->kpool, &view.limits);
 	pool->last_stats = view.stats;
@@ -387,7 +408,10 @@ static void check_pool(struct pool *pool, ktime_t until)
 		check_tasks_start(&view, until);
 		check_room(&view);
 		check_threads_leave(&view);
+		note_room(&view, &view);
 	}
+	check_clients(&view);
+	check_stale_tasks_go(&view);
 	check_keeps_a_worker(&view);
 	check_renewal(&view);
 	check_health(&view);

@@ -189,7 +189,7 @@ void task_function(struct kpool_task *task)
 	struct actor *actor = me();
 	struct job *job = get_job(job_of(task));
 	struct frame run = { .kind = IN_RUN, .pool = actor->starting, .job = job };
-	bool on_worker = !actor->top, scripted = job->script;
+	bool on_worker = !actor->top, scripted = job->script, is_step = job->is_step;
 	ktime_t nap = job->nap ?: sim_one_in(world.style.nap_odds) ? pick_time() : 0;
 
 	sim_check(on_worker ? actor->worker_of == run.pool : actor->top->kind == SUBMIT_WAIT,
@@ -199,13 +199,15 @@ void task_function(struct kpool_task *task)
 	world.nr_runs++;
 	check_context(run.ticket);
 
+	if (is_step)
+		begin_step(run.ticket);
 	if (scripted)
 		job->script(job);
 	if (job->window)
 		leave_window(job->window);
 	if (run.ticket->period && (++job->runs % MAX_PERIODS == 0 || world.fuel <= 0))
 		cancel(run.pool, job);
-	while (world.fuel > 0 && !scripted && sim_one_in(world.style.self_odds))
+	while (world.fuel > 0 && !scripted && !is_step && sim_one_in(world.style.self_odds))
 		job = act_on_self(run.pool, job);
 	put_job(job);
 
@@ -223,6 +225,11 @@ void task_function(struct kpool_task *task)
 	if (on_worker && sim_one_in(world.style.spoil_odds))
 		spoil_worker();
 	leave(&run);
+	run.ticket->ran = is_step;
+	if (is_step) {
+		count_twice(run.ticket, 1);
+		return;
+	}
 
 	if (on_worker && run.pool->config.after_task) {
 		actor->hooked = run.ticket;
@@ -245,7 +252,8 @@ void after_task(struct kpool *kpool, kpool_fn_t fn, int error)
 {
 	struct ticket *ticket = me()->hooked;
 
-	sim_check(ticket && fn == task_function, "the after-task hook is called out of place");
+	sim_check(ticket && fn == (ticket->ran ? __kpool_step_run : task_function),
+		  "the after-task hook is called out of place");
 	sim_check(error == ticket->error, "the after-task hook gets %d and not %d", error,
 		  ticket->error);
 	me()->hooked = NULL;

@@ -37,6 +37,7 @@ static struct operation {
 	{ op_group_submit_wait,	  200, true },
 	{ op_group_wait,	   80, true },
 	{ op_group_cancel,	   40, true },
+	{ op_group_set_limits,	   40, true },
 	{ op_scatter,		   80, true },
 	{ op_replace_job,	  100 },
 	{ op_set_priority,	   20 },
@@ -62,6 +63,7 @@ static struct operation {
 	{ op_burst,		    2, true },
 	{ op_nest,		    2, true },
 	{ op_ebb,		    2, true },
+	{ op_turns,		    2, true },
 	{ op_rescue,		    3, true },
 	{ op_hold_up_sleep,	    6, true },
 	{ op_crowd,		    2, true },
@@ -177,6 +179,10 @@ static void choose_style(struct style *style)
 	}
 	style->nr_places = 1 + sim_below(NR_PLACES);
 	style->plain_odds = sim_pick(1, 0, 0, 3);
+	style->fair_odds = sim_pick(0, 0, 2);
+	style->expiry_odds = sim_pick(0, 0, 2);
+	style->limit_odds = sim_pick(0, 0, 1, 3);
+	style->sequence_odds = sim_pick(0, 0, 1, 2);
 	style->nr_shared = sim_pick(1, 2, 4, 8, MAX_SHARED);
 	style->fresh_odds = sim_pick(1, 2, 2, 2, 8);
 	style->nap_odds = sim_pick(0, 2, 8, 40);

@@ -7,6 +7,7 @@
 
 #include "program.h"
 
+#include "move.h"
 #include "room.h"
 #include "snapshot.h"
 #include "worker.h"
@@ -51,7 +52,8 @@ static unsigned long share_of_places(const struct shard *shard)
 /* Room that is there while submitters wait is theirs, though the courier may be slow with it. */
 bool may_be_full(const struct shard *shard)
 {
-	return shard->nr_open >= share_of_places(shard) || shard->kshard->room.nr_blocked;
+	return shard->nr_open + shard->nr_twice >= share_of_places(shard) ||
+	       shard->kshard->room.nr_blocked;
 }
 
 /* Threads above a lowered maximum keep their tasks. */
@@ -73,6 +75,63 @@ bool admits_sleeper_with(const struct job *job)
 	return room->nr_blocked && !room->lent && !kpool_is_saturated(kshard) &&
 	       list_first_entry(&room->blocked, struct kpool_blocked, sleeper.node)->bid.task ==
 	       &job->timer->task;
+}
+
+enum spot spot_of(const struct ticket *ticket)
+{
+	switch (kpool_place_of(&ticket->job->timer->task)) {
+	case KPOOL_HELD:
+		return SPOT_HELD;
+	case KPOOL_QUEUED:
+		return SPOT_QUEUED;
+	case KPOOL_PROMISED:
+		return SPOT_PROMISED;
+	case KPOOL_BEHIND:
+		return SPOT_BEHIND;
+	default:
+		return SPOT_OTHER;
+	}
+}
+
+/* No tracepoint tells of a drop that is put off, and from then on the task has no place. */
+void note_doomed(const struct shard *shard)
+{
+	struct kpool_task *task;
+
+	list_for_each_entry_reverse(task, &shard->kshard->tasks.dropping, node) {
+		struct ticket *ticket = job_of(task)->waiting;
+
+		if (ticket->doomed)
+			break;
+		ticket->doomed = true;
+		unplace(ticket);
+	}
+}
+
+bool is_doomed(const struct ticket *ticket)
+{
+	note_doomed(ticket->shard);
+	return ticket->doomed;
+}
+
+bool is_oldest_held(const struct ticket *ticket)
+{
+	return ticket->shard->kshard->tasks.held.next == &ticket->job->timer->task.node;
+}
+
+bool is_oldest_waiter(const struct frame *call)
+{
+	struct list_head *blocked = &call->offers->slept_in->kshard->room.blocked;
+
+	return !list_empty(blocked) &&
+	       list_first_entry(blocked, struct kpool_sleeper, node)->thread == call->actor->thread;
+}
+
+/* After two calls that overlapped. */
+void read_group_limits(struct group *group)
+{
+	group->max_running = group->kgroup->max_running;
+	group->max_waiting = group->kgroup->max_waiting;
 }
 
 /* Does the task wait in some shard? */
@@ -108,6 +167,6 @@ void describe_shard(const struct shard *shard)
 	printf("    shard %u: max %u, capacity %d; threads %u, busy %u, away %u, promised %u, ",
 	       kshard->index, kshard->limits.max_threads, kshard->limits.queue_capacity,
 	       load->threads, load->busy, load->away, load->promised);
-	printf("queued %lu, reserved %u, blocked %u\n", load->queued, load->reserved,
-	       kshard->room.nr_blocked);
+	printf("queued %lu, held %lu, reserved %u, blocked %u, aside %u\n", load->queued,
+	       load->held, load->reserved, kshard->room.nr_blocked, kshard->room.nr_aside);
 }

@@ -65,12 +65,15 @@ static bool has_a_reason(const struct frame *call, ktime_t until)
 		return !call->offers->ticket || !list_is_singular(&call->job->offers);
 	case AWAIT:
 		return !pool->closed || pool->nr_open || pool->in_hooks;
+	case GROUP_TUNE:
+		return sim_event_pending(&call->actor->thread->timeout);
 	case CREATE:
 		return spawns_are_excused(pool, until);
 	case DESTROY:
 		return pool->nr_open || is_in_use(pool, call);
 	default:
-		return awaits_a_ticket(call);
+		return awaits_a_ticket(call) || (call->group && call->group->tuners) ||
+		       (call->job && call->job->is_step && call->job->last_pool->nr_lingering);
 	}
 }
 

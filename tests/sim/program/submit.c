@@ -52,6 +52,8 @@ static void check_refusal(const struct frame *call, const struct offer *offer)
 	sim_check(!offer->forced, "a forced submit is refused");
 	sim_check(!ran_on_worker_throughout(call, offer->job),
 		  "job %u is refused while it runs on a worker", offer->job->id);
+	if (group_may_have_refused(call, offer->group))
+		return;
 	if (pool->nr_shards > 1) {
 		check_shards_were_full(call, offer);
 		return;
@@ -193,8 +195,14 @@ void submit_wait(struct pool *pool, struct job *job, struct group *group)
 	begin_offer(&offer);
 	list_add_tail(&offer.node, &job->offers);
 	pool->nr_waiters++;
+	if (group)
+		group->nr_waiters++;
 	end_offer(&call, &offer, call_submit_wait(&call, &job->timer->task));
 	pool->nr_waiters--;
+	if (group) {
+		group->nr_waiters--;
+		group->waiter_left_at = next_moment();
+	}
 	sim_check(!call.slept_at || !inside(pool), "a pool's own task waits for room in it");
 	leave(&call);
 }

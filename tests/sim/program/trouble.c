@@ -103,7 +103,7 @@ static void check_nothing_runs(void)
 	for (unsigned int i = 0; i < world.nr_pools; i++)
 		list_for_each_entry(ticket, &world.pools[i]->tickets, in_pool)
 			sim_check(!ticket->pool->config.freezable || ticket->stage != BEGUN ||
-				  ticket->outcome > CALLER_RAN ||
+				  ticket->outcome > CALLER_RAN || ticket->ran ||
 				  !(ticket->taker->thread->flags & PF_KTHREAD),
 				  "the system is frozen while job %u runs", ticket->job->id);
 }

@@ -27,6 +27,8 @@ struct kpool_limits pick_limits(const struct kpool_config *config)
 	/* Likewise a look each millisecond. */
 	if (sim_one_in(world.style.longest < SEC ? 3 : 40))
 		limits.growth = KPOOL_GROW_ON_DEMAND;
+	if (config->on_drop && sim_one_in(world.style.expiry_odds))
+		limits.max_wait_ms = sim_pick(1, 1, 5, 30, 1000);
 	limits.core_timeout = sim_one_in(4);
 	return limits;
 }
@@ -49,6 +51,7 @@ void begin_tuning(struct pool *pool, const struct kpool_limits *limits)
 	widen(&pool->capacity, capacity_of(limits->queue_capacity));
 	pool->most_threads = max(pool->most_threads, limits->max_threads);
 	pool->least_stall_ms = min(pool->least_stall_ms, limits->stall_timeout_ms);
+	pool->least_wait_ms = min(pool->least_wait_ms, limits->max_wait_ms ?: KPOOL_MAX_MS);
 	pool->ever_frugal |= limits->growth != KPOOL_GROW_EAGER;
 }
 
