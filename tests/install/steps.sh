@@ -49,6 +49,8 @@ packages_install() {
 		"/trial/kpoolctl_${version}_amd64.deb"
 	dkms_installed "kpool/$version" "$OLD"
 	test -s /usr/share/man/man8/kpoolctl.8.gz
+	test -x /usr/bin/kpool-port
+	test -s /usr/share/kpool-port/rewrite.cocci
 }
 
 consumer_builds_by_hand() {

@@ -16,12 +16,13 @@ FLAGS = frozenset({"WQ_UNBOUND", "WQ_FREEZABLE", "WQ_MEM_RECLAIM", "WQ_HIGHPRI",
                    "WQ_CPU_INTENSIVE", "WQ_POWER_EFFICIENT", "WQ_PERCPU", "__WQ_LEGACY"})
 # These are taken to be set only in a folder that mentions them.
 RARE_FLAGS = frozenset({"WQ_BH", "__WQ_ORDERED"})
+LEGACY = {"WQ_MEM_RECLAIM", "__WQ_LEGACY"}
 IMPLIED: dict[str, set[str]] = {
     "alloc_workqueue": set(),
     "alloc_ordered_workqueue": {"WQ_UNBOUND", "__WQ_ORDERED"},
-    "create_workqueue": {"WQ_MEM_RECLAIM"},
-    "create_freezable_workqueue": {"WQ_UNBOUND", "WQ_FREEZABLE", "WQ_MEM_RECLAIM"},
-    "create_singlethread_workqueue": {"WQ_UNBOUND", "__WQ_ORDERED", "WQ_MEM_RECLAIM"},
+    "create_workqueue": LEGACY,
+    "create_freezable_workqueue": LEGACY | {"WQ_UNBOUND", "WQ_FREEZABLE"},
+    "create_singlethread_workqueue": LEGACY | {"WQ_UNBOUND", "__WQ_ORDERED"},
 }
 ARITHMETIC: dict[type, Callable[[int, int], int]] = {ast.Add: add, ast.Mult: mul, ast.Div: floordiv}
 MAX_ACTIVE = 512
@@ -163,13 +164,14 @@ class Config:
         limit = constant(self.symbols, self.max_active) if self.max_active else 1
         threads = str(self.max_active or 1)
         threads = str(MAX_ACTIVE) if limit and limit > MAX_ACTIVE else LIMITS.get(threads, threads)
-        # Until Linux 6.9 an unbound queue of one was ordered, and code still counts on that.
+        # In Linux 6.1 an unbound queue of one is ordered, and code still counts on that.
         ordered = "__WQ_ORDERED" in self.flags or not self.per_cpu and limit == 1
         unbound = "KPOOL_SHARD_NODE" if by_node and not ordered else "KPOOL_SHARD_NONE"
         values = {
             "ordered": "true" if ordered else "false",
             "sharding": self._choose("WQ_UNBOUND", unbound, "KPOOL_SHARD_PINNED"),
             "reclaim_safe": self._choose("WQ_MEM_RECLAIM", "true", "false"),
+            "quiet_reclaim": "true" if "__WQ_LEGACY" in self.flags else "false",
             "freezable": self._choose("WQ_FREEZABLE", "true", "false"),
             "nice": self._choose("WQ_HIGHPRI", "MIN_NICE", "0"),
             "fixed_limits": self._choose("WQ_SYSFS", "false", "true"),

@@ -383,6 +383,23 @@ static void limits(void)
 	ends_in_order(queue);
 }
 
+static void flush_fn(struct work_struct *work)
+{
+	flush_workqueue(per_cpu);
+}
+
+/* Another queue with a rescuer would warn of this flush. */
+static void legacy_queues_flush_quietly(void)
+{
+	struct workqueue_struct *queue = create_singlethread_workqueue("port_legacy");
+	static DECLARE_WORK(work, flush_fn);
+
+	if (!queue)
+		return;
+	SEE(queue_work(queue, &work));
+	destroy_workqueue(queue);
+}
+
 static void with_flags(bool urgent)
 {
 	unsigned int flags = WQ_MEM_RECLAIM;
@@ -566,6 +583,7 @@ static int __init calls_init(void)
 	cpus();
 	system_queues();
 	limits();
+	legacy_queues_flush_quietly();
 	with_flags(false);
 	with_flags(true);
 	initialisers();
