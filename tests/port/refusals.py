@@ -51,6 +51,9 @@ UNSAFE = [
     ("would miss the converted", body("schedule_work(&t->work);\nflush_scheduled_work(); // here")),
     ("would miss the converted",
      body("schedule_work(&t->work);\nflush_workqueue(system_wq); // here")),
+    ("would miss the converted", "static void wait_for(struct workqueue_struct *queue)\n{\n"
+                                 "\tflush_workqueue(queue); // here\n}\n"
+     + body("schedule_work(&t->work);\nwait_for(system_wq);")),
     ("thread alike", body("n = current->flags & PF_WQ_WORKER; // here")),
     ("thread alike", body("if (current_work() != NULL) // here\n\tn++;")),
     ("GPL-compatible", 'MODULE_LICENSE("Proprietary"); // here\n'),

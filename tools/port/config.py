@@ -88,6 +88,8 @@ class Config:
             self.name += rest
         if any("__WQ_ORDERED" in term.possible for term in self.terms):
             self.fault = "whether the queue is ordered is decided at run time"
+        if any("\n" in str(expr) for expr in self.name):
+            self.fault = "a backslash continues a string in this call"
 
     def _read_flags(self, expr: Expr) -> None:
         expr = expr.bare

@@ -85,8 +85,10 @@ def convert(folder: Path) -> Outcome:
     for source, (_, text) in zip(sources, results):
         plan.edits.take_changes([token for token in source.tokens if token not in hidden[source]],
                                 Source(source.name, text).tokens)
-        outcome.texts[source.name] = includes.adjusted(
-            Source(source.name, Page(source, plan.edits).text()))
+        text = includes.adjusted(Source(source.name, Page(source, plan.edits).text()))
+        if not plan.edits.are_all_that_changed(source, Source(source.name, text)):
+            outcome.faults.append(Finding(source.name, 1, "cannot lay out the converted code"))
+        outcome.texts[source.name] = text
     outcome.faults += [Finding.at(token, f"{UNPARSED} '{token.text}'")
                        for token, text in plan.edits.texts.items() if MARK in text
                        and token in plan.marks]

@@ -18,7 +18,7 @@ THIS_CPU = {"WORK_CPU_UNBOUND", "smp_processor_id()", "raw_smp_processor_id()"}
 def system_waits(flow: Flow, group: Group) -> list[Token]:
     """The flushes whose queue may be a system queue."""
     return [site.name for site in group.sites if site.call.role == "wait" and any(
-        flow.aliases[site.name] is flow.aliases[queue] for queue in group.system_queues)]
+        flow.reaches(queue, site.name) for queue in group.system_queues)]
 
 
 def hotplug(symbols: Symbols, modules: Modules, group: Group, per_cpu: Token) -> Iterator[Finding]:

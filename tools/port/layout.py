@@ -30,9 +30,17 @@ class Edits:
             name = name.step(-1)
         self.definitions[name] = self.definitions.get(name, "") + text + "\n"
 
+    def are_all_that_changed(self, old: Source, new: Source) -> bool:
+        """A slip in laying the text out must never change the code."""
+        wanted = " ".join(f"{self.definitions.get(token, '')} {self.texts.get(token, token.text)} "
+                          f"{self.lines_after.get(token, '')}" for token in old.tokens)
+        return [token.text for token in new.tokens] == [
+            match.group() for match in LEXEME.finditer(wanted) if not match.lastgroup]
+
     def take_changes(self, old: Sequence[Token], new: Sequence[Token]) -> None:
         for ours, theirs in zip(_statements(old), _statements(new), strict=True):
-            before, after = [token.text for token in ours], [token.text for token in theirs]
+            before = [token.text.replace("\r", "") for token in ours]
+            after = [token.text for token in theirs]
             if before != after:
                 self._take(ours, before, after)
 
@@ -48,7 +56,8 @@ class Edits:
                 texts[start - 1] += added
             elif verb == "insert":
                 texts[start] = added + " " * added.endswith(",") + texts[start]
-        self.texts.update((token, text) for token, text in zip(tokens, texts) if text != token.text)
+        self.texts.update((token, new) for token, old, new in zip(tokens, before, texts)
+                          if new != old)
 
 
 def _statements(code: Sequence[Token]) -> Iterator[list[Token]]:
@@ -140,8 +149,9 @@ class Page:
             self.places[token] = len(self.lines) - 1, _width(self.lines[-1])
             if token in self.edits.lines_after:
                 added = self._indent() + self.edits.lines_after[token]
-            swallowing = "\n" in new or swallowing and not new
-            if "\n" in new:
+            is_block = "\n" in new and "\n" not in token.text  # a string can span lines too
+            swallowing = is_block or swallowing and not new
+            if is_block:
                 self._emit_block(token, new)
             else:
                 self._emit(new)

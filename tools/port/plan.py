@@ -175,10 +175,9 @@ class Plan:
         name, last = config.site.name, config.site.name.step(1).last
         if config.fault or name.region != last.region:
             self.faults.append(Finding.at(name, config.fault or "a directive divides this call"))
-        aliases = self.flow.aliases
         queues = [self.flow.value(site.arguments[1]) for site in group.sites
                   if site.name.text == "queue_work_node"]
-        by_node = any(queue and aliases[queue.member] is aliases[name] for queue in queues)
+        by_node = any(queue and self.flow.reaches(name, queue.member) for queue in queues)
         self.edits.replace(name, last, config.call(by_node))
 
     def _mark_leftovers(self) -> None:

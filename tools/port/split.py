@@ -63,7 +63,7 @@ class Split:
         edits.texts[handler] = relay
         if (field, "") not in done:
             gap = field.at.source.text[self.field.type_at.end:field.at.start]
-            edits.lines_after[field.at] = f"struct work_struct{gap}{second};"
+            edits.lines_after[field.at.step(1)] = f"struct work_struct{gap}{second};"
         if (field, f"{handler.source.name} {relay}") not in done:
             function = self.symbols.function_around(handler)
             assert function

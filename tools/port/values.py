@@ -3,7 +3,7 @@
 
 import re
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import api
 from groups import Finding, Groups
@@ -20,6 +20,7 @@ class Value:
     member: Hashable  # of its group
     kind: str  # as in api.TYPES, or "any"
     whole: bool = False  # an item itself, and no pointer to it
+    address: bool = False  # it may point to a pointer, which can be written through it
 
 
 @dataclass
@@ -41,6 +42,7 @@ class Values:
         self.aliases = Groups()
         self.faults: list[Finding] = []  # which may concern any group
         self.strangers: set[str] = set()  # callees that no file parsed so far declares
+        self._passed: list[tuple[Hashable, Hashable]] = []  # a queue, and the pointer it is put in
         self._values: dict[Expr, Value | None] = {}
         self.used: set[Expr] = set()  # values that go somewhere understood
         self.paths: set[Expr] = set()  # such as container_of()'s last argument: no values
@@ -58,6 +60,23 @@ class Values:
         if not (isinstance(one, Token) and one.text in api.CALLS
                 and api.CALLS[one.text].role == "queue"):
             self.aliases.join(one, other)
+
+    def _give(self, value: Value, taker: Hashable) -> None:
+        """Two queues that are put in one plain pointer do not become each other."""
+        plain = isinstance(taker, Expr) or isinstance(taker, Declared) \
+            and taker.at.step(-2) is taker.type_at and taker.at.step(1).text != "["
+        if plain and value.kind == "queue" and not value.address:
+            self.groups.join(taker, value.member)
+            self._passed.append((value.member, taker))
+        else:
+            self.join(taker, value.member)
+
+    def reaches(self, queue: Hashable, place: Hashable) -> bool:
+        found = [self.aliases[queue]]
+        for holder in found:
+            found += {self.aliases[taker] for given, taker in self._passed
+                      if self.aliases[given] is holder} - set(found)
+        return self.aliases[place] in found
 
     def _find_declarations(self) -> None:
         typedefs: dict[str, Declared] = {}
@@ -155,7 +174,8 @@ class Values:
             self.join(found[0], other)
         one = found[0]
         kind = "function" if one.parameters is not None else self.kinds[one]
-        return Value(one, kind, kind in ("task", "timer") and not one.pointer)
+        return Value(one, kind, kind in ("task", "timer") and not one.pointer,
+                     one.at.step(1).text == "[" or one.at.step(-2).text == "*")
 
     def _evaluate(self, expr: Expr) -> Value | None:
         op, parts, first = expr.op, expr.parts, expr.first
@@ -170,15 +190,16 @@ class Values:
         if op in ("brackets", "[", "&_", "*_", "+", "++", "++_", "=") and parts:
             value = self.use(parts[0])
             if value and op in ("&_", "*_", "+"):
-                return Value(value.member, value.kind, op == "*_" and not self._indirect(value))
+                return Value(value.member, value.kind, op == "*_" and not self._indirect(value),
+                             op != "*_")
             return value
         if op == "?":
             # "a ?: b" has two parts.
             value = self.value(parts[-1]) or self.value(parts[-2])
             if value:
-                self.expect(parts[-1], value.member, first)
-                self.expect(parts[-2], value.member, first)
-            return value
+                self.expect(parts[-1], expr, first)
+                self.expect(parts[-2], expr, first)
+                return replace(value, member=expr)
         return None
 
     @staticmethod
@@ -283,7 +304,7 @@ class Values:
             core = core.parts[bool(core.callee)]
         found = self.declarations(core.parts[0] if core.op == "(" else core)
         if value:
-            self.join(member, value.member)
+            self._give(value, member)
             self.learned.required.update(one for one in found if one.is_macro)
         elif str(core) in ("NULL", "0") or ALLOCATES.fullmatch(core.callee):
             self.allow_sizes(core, member)
