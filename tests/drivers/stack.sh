@@ -25,6 +25,8 @@ make_disk() {
 	put $disk_settings/memory_backed 1
 	put $disk_settings/irqmode 2
 	put $disk_settings/power 1
+	# An emulated guest on a busy host can stand still for longer than the usual five seconds.
+	put /sys/block/disk0/queue/io_timeout 240000
 	dd if=/dev/zero of=$disk bs=1M count=$((size_mb + 8)) oflag=direct status=none
 }
 

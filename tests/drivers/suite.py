@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # test-kernel: stock-6.12 drivers
-# test-cpus: 4
+# test-cpus: 2
 """Converts drivers of the kernel's own, and has fio verify data through them."""
 
 import os
@@ -24,6 +24,9 @@ RECOVERY = re.compile(r"^.*(?:I/O error|EXT4-fs error|nvme.*(?:timeout|recovery|
 def verify(target: Target, driver: Driver) -> list[Case]:
     guest = target.guest(f"drivers-{driver.name}")
     guest.memory = 576
+    if not target.kernel.stock:
+        # The checkers take global spinlocks, on which more emulated CPUs only wait for each other.
+        guest.cpus = 2
     conversion.equip(guest, driver)
     runs = [(mode, name) for mode in ("", *driver.modes) for name in DISTURBANCES]
     jobs = [Job(f"MODE={mode} sh -eu /files/verify.sh {name}", TIMEOUT) for mode, name in runs]

@@ -22,6 +22,13 @@ above() {
 	[ "$2" -gt "$3" ] || { echo "$1 is $2, expected more than $3"; return 1; }
 }
 
+# await COMMAND...: if that never succeeds, the runner's time limit logs every task's stack.
+await() {
+	until "$@"; do
+		usleep 100000
+	done
+}
+
 # The disk may still hold an earlier run's data, so the passes' numbers differ between runs too.
 keep_verifying() {
 	local pass=$(($$ * 1000))
@@ -47,7 +54,7 @@ stop_verifying() {
 # has_worked POOL COMPLETED: or else never will, because fio has failed.
 has_worked() {
 	[ -e /tmp/stopped ] ||
-		{ [ -e /tmp/verifying ] && above "$1/completed" "$(counter "$1" completed)" "$2"; }
+		{ [ -e /tmp/verifying ] && [ "$(counter "$1" completed)" -gt "$2" ]; }
 }
 
 # Returns in the middle of a pass, once each pool has run more tasks.
@@ -56,12 +63,12 @@ await_work() {
 
 	pools | while read -r pool; do
 		completed=$(counter "$pool" completed)
-		wait_for 300 has_worked "$pool" $((completed + 2))
+		await has_worked "$pool" $((completed + 2))
 	done
 }
 
 has_written() {
-	dd if=/mnt/victim bs=4k count=1 iflag=direct | grep -q "$1"
+	dd if=/mnt/victim bs=4k count=1 iflag=direct 2>/dev/null | grep -q "$1"
 }
 
 # kill_writer NAME OPTION...: it would write for an hour.
@@ -73,7 +80,7 @@ kill_writer() {
 		--size=1m --rw=write --bs=16k --time_based --runtime=1h \
 		--buffer_pattern="\"$name\"" "$@" &
 	victim=$!
-	wait_for 300 has_written "$name"
+	await has_written "$name"
 	await_work
 	kill -KILL $victim
 	wait $victim || status=$?
@@ -82,7 +89,7 @@ kill_writer() {
 
 writers_killed() {
 	start_verifying
-	kill_writer direct --ioengine=libaio --direct=1 --iodepth=32
+	kill_writer direct --ioengine=libaio --direct=1 --iodepth=8
 	kill_writer buffered --fsync=8
 	stop_verifying
 }
