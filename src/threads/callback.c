@@ -50,7 +50,8 @@ void kpool_call_room(struct kpool_shard *shard)
 	do {
 		struct kpool_caller caller = { .tells_of_room = true };
 
-		kpool_arm_room(shard, false);
+		/* A shard that shows itself full stays armed, as submits now pass it by. */
+		kpool_arm_room(shard, shard->pool->shared && kpool_refuses_newcomers(shard));
 		shard->room.elsewhere = false;
 		/* Every full shard is armed, and the first to have room speaks for the pool. */
 		if (shard->pool->shared && !kpool_take_refusal(shard))
