@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "idle.h"
+#include "helpers.h"
 #include "signs.h"
 
 /* Shorter tasks cost about as much to run on another CPU as they would save. */
@@ -123,9 +123,8 @@ static void kpool_settle_room_signs(struct kpool_shard *shard)
 		if (signs->needy && pool->shared)
 			kpool_call_courier(pool);
 		/* The last waiter went elsewhere, so no task may end here to tell of the room. */
-		if (pool->shared && shard->room.armed && !kpool_refuses_newcomers(shard) &&
-		    shard->idle.count)
-			kpool_wake_newest(shard);
+		if (pool->shared && shard->room.armed && !kpool_refuses_newcomers(shard))
+			queue_work(kpool_wq, &shard->deferred);
 	}
 	if (!signs->full || kpool_refuses_newcomers(shard))
 		return;
