@@ -156,6 +156,27 @@ void kpool_review_seat(struct kpool_thread *thread)
 		kpool_place_self(thread);
 }
 
+static void kpool_wait_until_moved(struct kpool_placement *placement)
+	__must_hold(&placement->lock)
+{
+	while (placement->moving == current) {
+		raw_spin_unlock(&placement->lock);
+		schedule_timeout_idle(1);
+		raw_spin_lock(&placement->lock);
+	}
+}
+
+/* A pinned worker has changed shard. The pool's work may be giving it the last one's CPU. */
+void kpool_change_seat(struct kpool_thread *thread)
+{
+	struct kpool_placement *placement = &thread->pool->placement;
+
+	raw_spin_lock(&placement->lock);
+	kpool_wait_until_moved(placement);
+	raw_spin_unlock(&placement->lock);
+	kpool_place_self(thread);
+}
+
 /* Afterwards the pool's work does not touch the current thread. */
 void kpool_leave_seat(struct kpool_thread *thread)
 {
@@ -163,11 +184,7 @@ void kpool_leave_seat(struct kpool_thread *thread)
 
 	raw_spin_lock(&placement->lock);
 	thread->seat.left_alone = true;
-	while (placement->moving == current) {
-		raw_spin_unlock(&placement->lock);
-		schedule_timeout_idle(1);
-		raw_spin_lock(&placement->lock);
-	}
+	kpool_wait_until_moved(placement);
 	raw_spin_unlock(&placement->lock);
 }
 

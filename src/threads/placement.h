@@ -22,6 +22,7 @@ void kpool_seat_exit(struct kpool_seat *seat);
 void kpool_place_new(struct kpool_thread *thread);
 void kpool_place_self(struct kpool_thread *thread);
 void kpool_review_seat(struct kpool_thread *thread);
+void kpool_change_seat(struct kpool_thread *thread);
 void kpool_leave_seat(struct kpool_thread *thread);
 int kpool_call_setup(struct kpool_thread *thread, void **data);
 

@@ -162,7 +162,7 @@ static noinline bool kpool_visit(struct kpool_shard *home, struct kpool_thread *
 		return false;
 	kpool_commit(home);
 	if (pinned)
-		kpool_place_self(thread);
+		kpool_change_seat(thread);
 
 	kpool_lock(host);
 	while ((task = kpool_task_for_guest(host))) {
@@ -179,7 +179,7 @@ static noinline bool kpool_visit(struct kpool_shard *home, struct kpool_thread *
 	kpool_commit(host);
 
 	if (pinned)
-		kpool_place_self(thread);
+		kpool_change_seat(thread);
 	kpool_rest(thread);
 	kpool_lock(home);
 	kpool_count_away(home, -1);
