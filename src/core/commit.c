@@ -50,6 +50,7 @@ static void kpool_settle_all(struct kpool_shard *shard)
 
 	/* Room counts only once the queue has had the free threads. */
 	behind |= kpool_fill_threads(shard) || kpool_admit_blocked(shard);
+	kpool_watch_expiry(shard);
 	kpool_settle_drained(shard);
 	behind |= kpool_trim(shard);
 	kpool_settle_slots(shard);

@@ -77,6 +77,11 @@ static void kpool_sweep(struct kpool_shard *shard, struct list_head *list, struc
 	}
 }
 
+static bool kpool_may_shed(const struct kpool_shard *shard)
+{
+	return shard->limits.max_wait_ms && kpool_nr_waiting(shard) && !kpool_is_halted(shard);
+}
+
 /* Returns true if it stopped with more to drop. */
 bool kpool_shed(struct kpool_shard *shard)
 {
@@ -86,8 +91,7 @@ bool kpool_shed(struct kpool_shard *shard)
 	struct list_head *level;
 
 	lockdep_assert_held(&shard->lock);
-	shedding->watching = shard->limits.max_wait_ms && kpool_nr_waiting(shard) &&
-			     !kpool_is_halted(shard);
+	shedding->watching = kpool_may_shed(shard);
 	if (!shedding->watching)
 		return false;
 	if (jiffies - shedding->looked_at >= shedding->pause) {
@@ -102,4 +106,12 @@ bool kpool_shed(struct kpool_shard *shard)
 	}
 	kpool_settle_at(shard, shedding->looked_at + shedding->pause);
 	return !shedding->pause;
+}
+
+/* For the first tasks to wait, if they were admitted after kpool_shed() in the same settling. */
+void kpool_watch_expiry(struct kpool_shard *shard)
+{
+	lockdep_assert_held(&shard->lock);
+	if (!shard->shedding.watching && kpool_may_shed(shard))
+		kpool_settle_at(shard, jiffies + 1);
 }
