@@ -79,8 +79,8 @@ static void kpool_arm_for_group(struct kpool_shard *shard)
 	kpool_arm_room(shard, true);
 	if (pool->shared)
 		kpool_show_refusal(shard, false);
-	/* A stale answer costs a callback that comes too early, or the next shard with room tells. */
 	shard->room.elsewhere = pool->nr_shards > 1 &&
+				/* If this is stale, the callback is early or another shard's. */
 				!data_race(bitmap_full(pool->board.full, pool->nr_shards));
 	/* A group also gets room as a task starts, and no worker may come by before that ends. */
 	queue_work(kpool_wq, &shard->deferred);
