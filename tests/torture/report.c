@@ -58,6 +58,7 @@ static const char *const path_names[NR_PATHS] = {
 	[PATH_INTERRUPTED]	= "waits that a signal ended",
 	[PATH_GROUP_WAIT]	= "groups awaited",
 	[PATH_GROUP_CANCEL]	= "groups cancelled",
+	[PATH_LIMITED]		= "runs in a group with max_running",
 	[PATH_ASKED]		= "rejection callbacks",
 	[PATH_ROOM]		= "room callbacks",
 	[PATH_BEFORE_TASK]	= "before-task hooks",

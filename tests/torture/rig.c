@@ -71,6 +71,7 @@ static void rig_configure(struct rig *rig, unsigned int lane)
 	if (config->ordered && config->reject == KPOOL_REJECT_CALLER_RUNS)
 		config->reject = KPOOL_REJECT_ABORT;
 	config->priority_queue = !roll(dice, 3) && !config->ordered;
+	config->fair = !roll(dice, 3) && !config->ordered && !config->priority_queue;
 	config->lazy_start = roll(dice, 2) && !rig->brief;
 	config->reclaim_safe = !roll(dice, 4);
 	config->freezable = !roll(dice, 3);

@@ -80,6 +80,18 @@ static void ticket_linger(struct rig *rig, struct ticket *ticket)
 		usleep_range(100, 200);
 }
 
+static void ticket_check_limit(struct rig *rig, struct actor *actor)
+{
+	unsigned int running = atomic_inc_return_relaxed(&actor->in_group);
+
+	if (running > actor->max_running)
+		fail(rig, CHECK_THREAD_BOUND, "%u tasks run in a group that may run %u", running,
+		     actor->max_running);
+	usleep_range(20, 100);
+	atomic_dec(&actor->in_group);
+	hit(rig, PATH_LIMITED);
+}
+
 static void ticket_run(struct kpool_task *task)
 {
 	struct job *job = job_of(task);
@@ -93,6 +105,8 @@ static void ticket_run(struct kpool_task *task)
 	hit(rig, PATH_RAN);
 	if (ticket->style == TICKET_LINGERING)
 		ticket_linger(rig, ticket);
+	if (ticket->limited && on_worker())
+		ticket_check_limit(rig, ticket->actor);
 
 	if (!ticket->periodic) {
 		ticket_close(ticket, PATH_RAN, true);
@@ -145,6 +159,7 @@ static void ticket_fill(struct ticket *ticket, const struct call *call, enum tic
 	ticket->timed = call->way >= WAY_SCHEDULE;
 	ticket->periodic = call->way >= WAY_FIXED_RATE;
 	ticket->patient = call->timeout == MAX_SCHEDULE_TIMEOUT;
+	ticket->limited = call->group && actor->max_running;
 	ticket->laps = 1 + roll(&actor->dice, 3);
 	ticket->error = roll(&actor->dice, 16) ? 0 : -EIO;
 	if (ticket->timed)
@@ -341,6 +356,17 @@ static void group_check(struct rig *rig, struct kpool_group *group, struct ticke
 		fail(rig, CHECK_RESULT, "a group's error is %d, against its members'", error);
 }
 
+static void group_limit(struct actor *actor, struct kpool_group *group)
+{
+	const struct kpool_config *config = &actor->rig->config;
+	unsigned int least = config->reject == KPOOL_REJECT_CALLER_RUNS ? 2 : 1;
+
+	/* A refusal at max_running can get two room callbacks, and the ledger allows one. */
+	actor->max_running = config->on_room ? 0 : least + roll(&actor->dice, 2);
+	if (kpool_group_set_limits(group, actor->max_running, roll(&actor->dice, 4)))
+		fail(actor->rig, CHECK_RESULT, "good limits for a group were refused");
+}
+
 /* A group on the heap, which is freed the moment that it is found empty. */
 void act_group(struct actor *actor)
 {
@@ -351,6 +377,8 @@ void act_group(struct actor *actor)
 	if (!group)
 		return;
 	kpool_group_init(group, actor->rig->pool);
+	if (roll(&actor->dice, 2))
+		group_limit(actor, group);
 
 	/* No ticket is used twice, so that each still has its outcome at the end. */
 	for (ticket = actor->tickets; ticket < actor->tickets + NR_TICKETS && size; ticket++) {
@@ -366,4 +394,5 @@ void act_group(struct actor *actor)
 	group_end(actor, group);
 	group_check(actor->rig, group, members, count);
 	kfree(group);
+	actor->max_running = 0;
 }

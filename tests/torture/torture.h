@@ -94,6 +94,7 @@ struct ticket {
 	int error;			/* K: what its run reports */
 	bool timed;			/* K */
 	bool periodic;			/* K */
+	bool limited;			/* K: it is in its actor's group, which has a max_running */
 	bool patient;			/* K: its submit waits for room without limit */
 	bool started;			/* O */
 	ktime_t not_before;		/* O */
@@ -177,6 +178,8 @@ struct actor {
 	u32 serial;			/* A: of its latest ticket */
 	unsigned int cursor;		/* A: where to look for a free ticket */
 	u32 last_run;			/* K: the serial that an ordered pool ran last */
+	unsigned int max_running;	/* K: of its own group, or 0 */
+	atomic_t in_group;		/* members of that which workers are running */
 	int rooms_owed;			/* A: what rig->rooms has to reach */
 	enum kpool_state state;		/* A: the latest that it saw */
 	struct work_struct work;
