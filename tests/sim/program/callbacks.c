@@ -30,6 +30,13 @@ enum kpool_reject on_reject(struct kpool *kpool, struct kpool_task *task, bool s
 	return sim_below(KPOOL_REJECT_DISCARD_OLDEST + 1);
 }
 
+static bool only_group_was_full(const struct frame *call, const struct pool *pool)
+{
+	return call && pool->nr_shards == 1 && pool->full_at < call->began_at &&
+	       pool->nr_open + pool->nr_twice <= pool->max.low + pool->capacity.low &&
+	       is_steady(call->group, call->began_at) && !call->group->max_running;
+}
+
 static void check_drop(const struct ticket *ticket, enum kpool_drop_reason why, bool sleep)
 {
 	const struct pool *pool = ticket->pool;
@@ -47,10 +54,7 @@ static void check_drop(const struct ticket *ticket, enum kpool_drop_reason why, 
 		return;
 	}
 	sim_check(!ticket->forced, "a forced task is dropped");
-	if (why == KPOOL_DROP_EVICTED && call && pool->nr_shards == 1 &&
-	    pool->full_at < call->began_at &&
-	    pool->nr_open + pool->nr_twice <= pool->max.low + pool->capacity.low &&
-	    call->group && !call->group->max_running && is_steady(call->group, call->began_at))
+	if (why == KPOOL_DROP_EVICTED && only_group_was_full(call, pool))
 		sim_check(ticket->group == call->group, "a full group evicts a stranger");
 	sim_check(pool->config.on_reject || pool->config.reject == KPOOL_REJECT_DISCARD_OLDEST ||
 		  (pool->config.reject == KPOOL_REJECT_DISCARD && why == KPOOL_DROP_DISCARDED),

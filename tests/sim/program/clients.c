@@ -6,7 +6,7 @@
 struct tally {
 	unsigned int running;		/* on workers */
 	unsigned int lingering;
-	unsigned int unsure;		/* queued, and perhaps not counted by the group */
+	unsigned int unsure;		/* may or may not count as waiting */
 	unsigned int at[NR_SPOTS];
 };
 
@@ -18,7 +18,7 @@ static struct tally count_members(const struct group *group)
 	list_for_each_entry(ticket, &group->pool->tickets, in_pool) {
 		if (ticket->group != group)
 			continue;
-		/* An ordered pool cannot put earlier tasks in a line, or ones that wait for a run. */
+		/* An ordered pool lines up neither earlier tasks nor ones behind a run. */
 		if (ticket->stage == WAITING && group->pool->config.ordered &&
 		    (ticket->resubmit || ticket->timed || ticket->moved ||
 		     ticket->accepted_at < group->tuned_at) && spot_of(ticket) == SPOT_QUEUED)
@@ -26,6 +26,8 @@ static struct tally count_members(const struct group *group)
 		else if (ticket->stage == WAITING)
 			tally.at[spot_of(ticket)]++;
 		tally.lingering += ticket->counted && !ticket->in_done;
+		/* Its room is its done function's first, and is offered to others afterwards. */
+		tally.unsure += ticket->counted && ticket->in_done;
 		tally.running += !ticket->counted && ticket->stage >= BEGUN &&
 				 ticket->outcome == COMPLETED;
 	}
@@ -59,6 +61,7 @@ void set_group_limits(struct group *group)
 
 	enter(&call);
 	group->tuners++;
+	group->had_line = group->limited || config->fair;
 	group->limited = true;
 	group->least_limit = min3(group->least_limit, running ?: UINT_MAX, waiting ?: UINT_MAX);
 	err = kpool_group_set_limits(group->kgroup, running, waiting);
@@ -108,7 +111,7 @@ bool passes_own_group(const struct ticket *ticket)
 			break;
 		if (earlier->group == ticket->group && earlier->stage == WAITING &&
 		    is_plain(earlier) && spot_of(earlier) != SPOT_OTHER &&
-		    earlier->accepted_at > ticket->group->tuned_at)
+		    (!ticket->group->had_line || earlier->accepted_at > ticket->group->tuned_at))
 			return true;
 	}
 	return false;
@@ -125,7 +128,7 @@ void check_run_in_group(const struct ticket *ticket)
 		return;
 	if (ticket->outcome == CALLER_RAN) {
 		sim_check(group->max_running != 1 || !is_steady(group, me()->top->began_at),
-			  "job %u is caller-run in a group that runs one at a time", ticket->job->id);
+			  "job %u is caller-run in a group with max_running 1", ticket->job->id);
 		return;
 	}
 	list_for_each_entry(other, &ticket->pool->tickets, in_pool)
@@ -146,11 +149,13 @@ void note_if_group_full(struct group *group)
 /* Can the group's own limits have been the reason for a refusal in this call? */
 bool group_may_have_refused(const struct frame *call, struct group *group)
 {
+	unsigned int own = call->kind == SUBMIT_WAIT;
+
 	if (!group || !group->limited)
 		return false;
 	note_if_group_full(group);
 	if (group->full_at < call->began_at && group->waiter_left_at < call->began_at &&
-	    group->nr_waiters <= (call->kind == SUBMIT_WAIT))
+	    group->nr_waiters <= own)
 		return false;
 	group->refused_at = max(group->refused_at, call->began_at);
 	return true;

@@ -19,7 +19,8 @@ void check_expired(const struct ticket *ticket, bool sleep)
 	sim_check(sleep, "the drop of an expired task may not sleep");
 	sim_check(!ticket->forced, "a forced task expires");
 	sim_check(sim_now - ticket->since + slack >= pool->least_wait_ms * MSEC,
-		  "job %u expires after %lld us", ticket->job->id, (sim_now - ticket->since) / USEC);
+		  "job %u expires after %lld us", ticket->job->id,
+		  (sim_now - ticket->since) / USEC);
 }
 
 /* As a worker takes it, in a hold that began before the pool looked at the clock. */

@@ -207,7 +207,9 @@ void destroy_pool(struct pool *pool)
 
 	pool->open = false;
 	for (ktime_t pause = USEC; !may_destroy(pool); pause = min(2 * pause, SEC)) {
+		world.destroys_put_off++;
 		sim_sleep(pause);
+		world.destroys_put_off--;
 		try_to_freeze();
 	}
 	(drains ? begin_drain : begin_shutdown)(pool);

@@ -151,6 +151,7 @@ struct group {
 	struct list_head steps;		/* of a sequence, the tickets that are owed a turn */
 	bool is_sequence, in_done;
 	bool limited;			/* its limits have been set */
+	bool had_line;			/* it had a line before that, which need not keep order */
 	unsigned int max_running, max_waiting, least_limit, tuners;
 	unsigned int nr_open, nr_waiters;
 	u64 tuned_at, full_at, waiter_left_at, refused_at;
@@ -362,7 +363,7 @@ struct world {
 	struct job *shared[MAX_SHARED];
 	struct list_head calls;
 	u64 nr_tickets, nr_sharded, nr_runs;
-	unsigned int stuck_spawns;
+	unsigned int stuck_spawns, destroys_put_off;
 	ktime_t no_memory_at;		/* the first rest after an allocation failed */
 	ktime_t polling_until;		/* a worker waits a tick for the monitor */
 	bool was_starved;		/* at the last rest */

@@ -92,7 +92,8 @@ static bool freezer_is_excused(void)
 	list_for_each_entry(call, &world.calls, node)
 		if (call->kind > SUBMIT_WAIT)
 			return true;
-	return false;
+	/* A work item may be about to destroy a pool, once a thread that is frozen has left it. */
+	return world.destroys_put_off && sim.freezable_items;
 }
 
 /* A process can be frozen in a caller-run, if the task sleeps freezably. */
