@@ -74,14 +74,19 @@ static inline struct fixture *start_sharded(struct kunit *test, struct kpool_con
 	return fixture_start(test, config);
 }
 
-static inline struct fixture *start_pair(struct kunit *test, struct kpool_config *config)
+static inline const struct cpumask *pair_of_cpus(struct kunit *test)
 {
 	static struct cpumask pair;
 
 	need_two_cpus(test);
 	cpumask_copy(&pair, cpumask_of(here));
 	cpumask_set_cpu(there, &pair);
-	config->cpumask = &pair;
+	return &pair;
+}
+
+static inline struct fixture *start_pair(struct kunit *test, struct kpool_config *config)
+{
+	config->cpumask = pair_of_cpus(test);
 	if (!is_pinned(test)) {
 		config->core_threads *= 2;
 		config->max_threads *= 2;

@@ -56,6 +56,8 @@ bool kpool_set_aside(struct kpool_shard *shard, struct kpool_blocked *blocked)
 			       refusal == KPOOL_GROUP_FULL ? &room->aside : &room->capped);
 		room->nr_blocked--;
 		room->nr_aside++;
+		if (refusal == KPOOL_QUEUE_FULL)
+			room->easings = blocked->bid.easings;
 	}
 	raw_spin_unlock(&group->lock);
 	return stands;
@@ -65,6 +67,7 @@ static void kpool_call_back(struct kpool_shard *shard, struct kpool_blocked *blo
 {
 	lockdep_assert_held(&blocked->bid.group->lock);
 	blocked->aside = KPOOL_POOL_FULL;
+	blocked->bid.toured = false;
 	list_move_tail(&blocked->sleeper.node, &shard->room.blocked);
 	shard->room.nr_aside--;
 	shard->room.nr_blocked++;
@@ -86,7 +89,19 @@ static void kpool_arm_for_group(struct kpool_shard *shard)
 	queue_work(kpool_wq, &shard->deferred);
 }
 
-/* Calls back one submitter, and arms the callback, if the queue has room or the pool is closed. */
+/* The shard has room in its queue that none of its own waiters wants, or is closed. */
+static void kpool_ease(struct kpool_shard *shard)
+{
+	struct kpool *pool = shard->pool;
+
+	kpool_set_cramped(shard, false);
+	if (kpool_take_cramp(pool, pool->shared))
+		kpool_arm_for_group(shard);
+	if (pool->shared && kpool_is_open(shard))
+		kpool_call_courier(pool);
+}
+
+/* Calls back one submitter, or arms the callback, if a queue has room or the pool is closed. */
 void kpool_recall_aside(struct kpool_shard *shard)
 {
 	struct kpool_room *room = &shard->room;
@@ -94,21 +109,35 @@ void kpool_recall_aside(struct kpool_shard *shard)
 	struct kpool_blocked *blocked;
 
 	lockdep_assert_held(&shard->lock);
-	if (!kpool_is_open(shard))
+	if (!kpool_is_open(shard)) {
 		sleeper = sleeper ?: kpool_first_sleeper(&room->aside);
-	else if (kpool_queue_full(&shard->limits, &shard->load) ||
-		 kpool_places_taken(&shard->limits, &shard->load))
-		return;
+	} else if (!kpool_can_hold(&shard->limits, &shard->load)) {
+		/* Others' room is for one at a time, until one has found none. */
+		if (!sleeper || room->nr_blocked || room->easings == kpool_easings(shard->pool))
+			return;
+		kpool_call_courier(shard->pool);
+	}
 
 	if (sleeper) {
 		blocked = container_of(sleeper, struct kpool_blocked, sleeper);
 		raw_spin_lock(&blocked->bid.group->lock);
 		kpool_call_back(shard, blocked);
 		raw_spin_unlock(&blocked->bid.group->lock);
-	} else if (room->cramped) {
-		room->cramped = false;
-		kpool_arm_for_group(shard);
+	} else if (room->cramped && !room->nr_blocked) {
+		kpool_ease(shard);
 	}
+}
+
+/* The group's refusal has ended. Returns false if its callback has been made for another reason. */
+static bool kpool_take_group_refusal(struct kpool_group *group)
+{
+	enum kpool_refusal refusal = group->refused;
+
+	group->refused = KPOOL_POOL_FULL;
+	if (refusal == KPOOL_QUEUE_FULL)
+		return kpool_take_cramp(group->pool, false);
+	atomic_dec(&group->pool->board.refused_groups);
+	return true;
 }
 
 /* After a change to the group. Returns the shard in which there is more to do, or NULL. */
@@ -123,13 +152,9 @@ struct kpool_shard *kpool_offer_group_room(struct kpool_shard *shard, struct kpo
 		kpool_call_back(shard, first);
 	}
 
-	if (group->refused && kpool_has_relented(group, NULL, group->refused)) {
-		group->refused = KPOOL_POOL_FULL;
-		if (kpool_is_open(shard)) {
-			atomic_dec(&shard->pool->board.refused_groups);
-			kpool_arm_for_group(shard);
-		}
-	}
+	if (group->refused && kpool_has_relented(group, NULL, group->refused) &&
+	    kpool_is_open(shard) && kpool_take_group_refusal(group))
+		kpool_arm_for_group(shard);
 	return NULL;
 }
 
@@ -137,21 +162,22 @@ struct kpool_shard *kpool_offer_group_room(struct kpool_shard *shard, struct kpo
 bool kpool_arm_group_room(struct kpool_shard *shard, const struct kpool_bid *bid)
 {
 	struct kpool_group *group = bid->group;
+	struct kpool *pool = shard->pool;
 	bool stands;
 
 	lockdep_assert_held(&shard->lock);
 	raw_spin_lock(&group->lock);
-	stands = !kpool_has_relented(group, NULL, bid->refusal);
-	if (stands && !group->refused)
-		atomic_inc(&shard->pool->board.refused_groups);
-	if (stands)
-		group->refused = bid->refusal;
-	raw_spin_unlock(&group->lock);
-
+	stands = !kpool_has_relented(group, NULL, bid->refusal) && !kpool_must_tour(pool, bid);
 	if (stands && bid->refusal == KPOOL_QUEUE_FULL) {
-		shard->room.cramped = true;
-		kpool_unsettle(shard);
+		kpool_set_cramped(shard, true);
+		stands = kpool_show_cramp(pool, bid->easings);
 	}
+	if (stands && group->refused != KPOOL_GROUP_FULL) {
+		group->refused = bid->refusal;
+		if (bid->refusal == KPOOL_GROUP_FULL)
+			atomic_inc(&pool->board.refused_groups);
+	}
+	raw_spin_unlock(&group->lock);
 	return stands;
 }
 

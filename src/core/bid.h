@@ -16,7 +16,7 @@ enum kpool_right {
 enum kpool_refusal {
 	KPOOL_POOL_FULL,
 	KPOOL_GROUP_FULL,
-	KPOOL_QUEUE_FULL,	/* a thread could be had, but its group may have no more */
+	KPOOL_QUEUE_FULL,	/* some shard has a thread, but its group may have no more */
 };
 
 /*
@@ -29,12 +29,20 @@ struct kpool_bid {
 	struct kpool_group *group;
 	enum kpool_right right;
 	enum kpool_refusal refusal;	/* of the last offer */
+	bool toured;			/* it has left every shard cramped, after such a refusal */
+	u32 easings;			/* the board's count before that */
 	struct kpool_shard *home;	/* that of the CPU which it was made on or for */
 	u32 mark;			/* KPOOL_CLAIM_MOVING if that is our own doing */
 	u32 origin;			/* the claim's id before the search; 0 if there was none */
 	u32 arrivals;			/* the count for the task's address before the search */
 	struct kpool_shard *found;	/* where it found the task running */
 };
+
+/* After a refusal. Until then other shards may have room in their queues, and would not tell. */
+static inline bool kpool_must_tour(const struct kpool *pool, const struct kpool_bid *bid)
+{
+	return pool->shared && bid->refusal == KPOOL_QUEUE_FULL && !bid->toured;
+}
 
 struct kpool_blocked {
 	struct kpool_sleeper sleeper;	/* on one of the room's lists until it is answered */

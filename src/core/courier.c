@@ -143,8 +143,8 @@ static void kpool_courier_fn(struct irq_work *work)
 	kpool_for_each_shard(shard, pool) {
 		if (kpool_take_ask(shard))
 			kpool_send_helper(shard);
-		/* They have been waiting for each other to drain. */
-		if (kpool_is_drained(pool)) {
+		/* It awaits the others' draining, or their room; see kpool_easings(). */
+		if (kpool_is_drained(pool) || data_race(!list_empty(&shard->room.capped))) {
 			kpool_lock(shard);
 			kpool_commit(shard);
 		}

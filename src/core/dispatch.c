@@ -138,10 +138,12 @@ static bool kpool_is_taken(const struct kpool_bid *bid, u32 claim)
 static int kpool_refuse(struct kpool_shard *shard, struct kpool_bid *bid,
 			struct kpool_request request, bool by_group)
 {
+	bool has_toured = request.capped && bid->toured;
+
 	request.capped = false;
 	if (by_group)
 		bid->refusal = KPOOL_GROUP_FULL;
-	else if (kpool_admit(&shard->limits, &shard->load, request) != KPOOL_FULL)
+	else if (has_toured || kpool_admit(&shard->limits, &shard->load, request) != KPOOL_FULL)
 		bid->refusal = KPOOL_QUEUE_FULL;
 	else
 		bid->refusal = KPOOL_POOL_FULL;

@@ -63,8 +63,10 @@ struct kpool_board {
 	unsigned long *needy;		/* submitters wait for room there */
 	unsigned long *backlogged;	/* it wants others' workers */
 	bool refused;			/* O: a refusal by all awaits the room callback */
+	bool cramped;			/* O: so does one that needs room in a queue */
+	u32 easings;			/* O+: times that a cramped shard has got such room */
 	atomic_t undrained;		/* shards that are open or have tasks */
-	atomic_t refused_groups;	/* those whose own refusal awaits it */
+	atomic_t refused_groups;	/* those whose own refusal awaits the callback */
 	struct llist_head errands;	/* S: groups that need something done in another shard */
 	bool had_errand;		/* +: so the courier has run, even if there is one shard */
 	struct irq_work courier;	/* S: sees to all of these */

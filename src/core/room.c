@@ -148,6 +148,8 @@ bool kpool_admit_blocked(struct kpool_shard *shard)
 			return true;
 		blocked = kpool_oldest_blocked(shard);
 		err = kpool_offer(shard, &blocked->bid);
+		if (err == -EAGAIN && kpool_must_tour(shard->pool, &blocked->bid))
+			err = -ESTALE;
 		if (err == -EAGAIN && blocked->bid.refusal != KPOOL_POOL_FULL) {
 			kpool_pass_over(shard);
 			continue;

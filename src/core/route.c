@@ -98,6 +98,21 @@ static struct kpool_shard *kpool_shard_with_room(struct kpool_shard *shard)
 	return index < pool->nr_shards ? pool->shards[index] : NULL;
 }
 
+/* Has a shard that refused the bid tell when it has room. Returns the next to try, or NULL. */
+static struct kpool_shard *kpool_pass_on(struct kpool_shard *shard, const struct kpool_bid *bid)
+{
+	struct kpool *pool = shard->pool;
+
+	/* The board does not show whose queue is full, so that takes a visit to each. */
+	if (bid->toured) {
+		kpool_set_cramped(shard, true);
+		return pool->shards[shard->index + 1] ?: kpool_first_shard(pool);
+	}
+	kpool_show_full(shard);
+	kpool_arm_room(shard, pool->config.on_room);
+	return kpool_shard_with_room(shard);
+}
+
 /*
  * kpool_offer() to the pool: to the bid's home, and then to any shard with room.
  * With -EAGAIN it ends at home, where the task is in a caller-run or a drop, or
@@ -109,9 +124,11 @@ struct kpool_shard *kpool_tender(struct kpool_shard *shard, struct kpool_bid *bi
 	struct kpool *pool = shard->pool;
 	struct kpool_shard *wanted = bid->home;
 	unsigned int tries = pool->nr_shards;
-	bool capped = false;
 
 	bid->origin = 0;
+	bid->toured = false;
+	if (bid->group)
+		bid->easings = READ_ONCE(pool->board.easings);
 	for (;;) {
 		shard = kpool_route(shard, wanted, bid);
 		*result = kpool_offer(shard, bid);
@@ -122,17 +139,14 @@ struct kpool_shard *kpool_tender(struct kpool_shard *shard, struct kpool_bid *bi
 		if (*result != -EAGAIN || !pool->shared || bid->refusal == KPOOL_GROUP_FULL)
 			return shard;
 
-		if (bid->refusal == KPOOL_POOL_FULL) {
-			kpool_show_full(shard);
-			kpool_arm_room(shard, pool->config.on_room);
+		if (bid->refusal == KPOOL_QUEUE_FULL && !bid->toured) {
+			bid->toured = true;
+			tries = pool->nr_shards - 1;
 		}
-		/* If any shard has room for other groups' tasks, the pool is not full. */
-		capped |= bid->refusal == KPOOL_QUEUE_FULL;
-		if (capped)
-			bid->refusal = KPOOL_QUEUE_FULL;
+		wanted = kpool_pass_on(shard, bid);
 		if (kpool_find_run(shard, bid->task))
 			return shard;
-		wanted = tries ? kpool_shard_with_room(shard) : NULL;
+		wanted = tries ? wanted : NULL;
 		tries = wanted ? tries - 1 : 0;
 		if (!wanted && shard == bid->home)
 			return shard;

@@ -128,10 +128,11 @@ struct kpool_room {
 	unsigned int nr_aside;		/* on @aside and @capped */
 	bool armed;			/* a refusal may await the room callback */
 	bool elsewhere;			/* and another shard has the room for it */
-	bool cramped;			/* one awaits room in the queue, as a free thread is no use */
+	bool cramped;			/* a submit that no free thread helps has found no room */
 	bool lent;			/* the courier is trying the oldest in other shards */
 	bool bounced;			/* and has been wanted for that again meanwhile */
 	bool stale;			/* only the courier can submit the oldest's task */
+	u32 easings;			/* the board's count before the last of @capped was tried */
 	struct list_head blocked;	/* struct kpool_blocked, oldest first */
 	struct list_head aside;		/* the same, whom their own group keeps out */
 	struct list_head capped;	/* the same, whom no free thread helps */

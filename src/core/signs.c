@@ -49,6 +49,43 @@ bool kpool_take_refusal(struct kpool_shard *shard)
 	return refused;
 }
 
+/* Notes a refusal that needs room in a queue. Returns false if there has been some since. */
+bool kpool_show_cramp(struct kpool *pool, u32 easings)
+{
+	bool stands;
+
+	raw_spin_lock(&pool->lock);
+	stands = pool->board.easings == easings;
+	pool->board.cramped |= stands;
+	raw_spin_unlock(&pool->lock);
+	return stands;
+}
+
+/* Returns true to the one who is to answer all such refusals, @eased or not. */
+bool kpool_take_cramp(struct kpool *pool, bool eased)
+{
+	bool cramped;
+
+	raw_spin_lock(&pool->lock);
+	cramped = pool->board.cramped;
+	pool->board.cramped = false;
+	if (eased)
+		WRITE_ONCE(pool->board.easings, pool->board.easings + 1);
+	raw_spin_unlock(&pool->lock);
+	return cramped;
+}
+
+/* With the lock, so that the courier of a later one sees who waits in the caller's shard. */
+u32 kpool_easings(struct kpool *pool)
+{
+	u32 easings;
+
+	raw_spin_lock(&pool->lock);
+	easings = pool->board.easings;
+	raw_spin_unlock(&pool->lock);
+	return easings;
+}
+
 bool kpool_may_need_help(const struct kpool_shard *shard)
 {
 	const struct kpool *pool = shard->pool;

@@ -12,6 +12,9 @@
 void kpool_show_full(struct kpool_shard *shard);
 bool kpool_show_refusal(struct kpool_shard *shard, bool by_all);
 bool kpool_take_refusal(struct kpool_shard *shard);
+bool kpool_show_cramp(struct kpool *pool, u32 easings);
+bool kpool_take_cramp(struct kpool *pool, bool eased);
+u32 kpool_easings(struct kpool *pool);
 bool kpool_may_need_help(const struct kpool_shard *shard);
 bool kpool_has_backlog(const struct kpool_shard *shard);
 void kpool_ask_for_help(struct kpool_shard *shard);
@@ -36,6 +39,14 @@ static inline void kpool_arm_room(struct kpool_shard *shard, bool armed)
 	lockdep_assert_held(&shard->lock);
 	shard->room.armed = armed;
 	if (armed)
+		kpool_unsettle(shard);
+}
+
+static inline void kpool_set_cramped(struct kpool_shard *shard, bool cramped)
+{
+	lockdep_assert_held(&shard->lock);
+	shard->room.cramped = cramped;
+	if (cramped)
 		kpool_unsettle(shard);
 }
 

@@ -63,6 +63,13 @@ static inline bool kpool_places_taken(const struct kpool_limits *limits,
 	       load->reserved >= (u64)limits->max_threads + limits->queue_capacity;
 }
 
+/* For a task that can use no thread. The place of a worker who is away is for one that can. */
+static inline bool kpool_can_hold(const struct kpool_limits *limits, const struct kpool_load *load)
+{
+	return load->queued + load->held < limits->queue_capacity &&
+	       !kpool_places_taken(limits, load);
+}
+
 /* Rules 2 to 4, which give the task a thread; KPOOL_ENQUEUE if none does. */
 static __always_inline enum kpool_verdict kpool_find_thread(const struct kpool_limits *limits,
 							    const struct kpool_load *load)
@@ -103,7 +110,9 @@ static inline enum kpool_verdict kpool_admit(const struct kpool_limits *limits,
 		return KPOOL_CLOSED;
 	if (!request.forced && (request.behind_waiters || kpool_places_taken(limits, load)))
 		return KPOOL_FULL;
-	if (load->paused || request.capped)
+	if (request.capped)
+		return request.forced || kpool_can_hold(limits, load) ? KPOOL_ENQUEUE : KPOOL_FULL;
+	if (load->paused)
 		return !request.forced && kpool_queue_full(limits, load) ? KPOOL_FULL : KPOOL_ENQUEUE;
 	return kpool_find_room(limits, load, request.forced);
 }
