@@ -59,7 +59,8 @@ int kpool_group_join(struct kpool_shard *shard, struct kpool_group *group, struc
 	lockdep_assert_held(&shard->lock);
 	if (group->cancelled)
 		return -ECANCELED;
-	if (is_step && READ_ONCE(to_kpool_step(task)->sequence))
+	/* Acquire: pairs with kpool_call_done(). */
+	if (is_step && smp_load_acquire(&to_kpool_step(task)->sequence))
 		return -EBUSY;
 	if (!kpool_claim(task, claim, shard->id))
 		return -ESTALE;

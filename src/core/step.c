@@ -13,13 +13,6 @@ void kpool_add_step(struct kpool_group *group, struct kpool_step *step)
 	list_add_tail(&step->node, &sequence->steps);
 }
 
-static void kpool_remove_step(struct kpool_step *step)
-{
-	lockdep_assert_held(&step->sequence->group.lock);
-	list_del(&step->node);
-	WRITE_ONCE(step->sequence, NULL);
-}
-
 /* The first step, if it lingers. */
 static struct kpool_step *kpool_due_step(struct kpool_sequence *sequence)
 {
@@ -44,7 +37,9 @@ void kpool_skip_step(struct kpool_shard *shard, struct kpool_step *step)
 {
 	struct kpool_sequence *sequence = step->sequence;
 
-	kpool_remove_step(step);
+	lockdep_assert_held(&sequence->group.lock);
+	list_del(&step->node);
+	WRITE_ONCE(step->sequence, NULL);
 	kpool_orphan(shard, sequence);
 }
 
@@ -56,7 +51,7 @@ bool kpool_take_own_turn(struct kpool_step *step)
 	if (sequence->completing || !list_is_first(&step->node, &sequence->steps))
 		return false;
 	sequence->completing = true;
-	kpool_remove_step(step);
+	list_del(&step->node);
 	return true;
 }
 
@@ -85,7 +80,7 @@ struct kpool_step *kpool_next_step(struct kpool_sequence *sequence)
 	sequence->completing = step;
 	if (step) {
 		sequence->group.nr_finished--;
-		kpool_remove_step(step);
+		list_del(&step->node);
 	}
 	return step;
 }

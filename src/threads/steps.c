@@ -28,6 +28,15 @@ static struct kpool_step *kpool_take_next_step(struct kpool_sequence *sequence)
 	return step;
 }
 
+static void kpool_call_done(struct kpool_step *step)
+{
+	void (*done)(struct kpool_step *step) = step->done;
+
+	/* Release: from here on it can be submitted again, and we have read all we need of it. */
+	smp_store_release(&step->sequence, NULL);
+	done(step);
+}
+
 /* For a step that has lingered. Returns the next, without which the sequence may be gone. */
 static struct kpool_step *kpool_complete_step(struct kpool_sequence *sequence,
 					      struct kpool_step *step)
@@ -35,7 +44,7 @@ static struct kpool_step *kpool_complete_step(struct kpool_sequence *sequence,
 	struct kpool_shard *shard = step->shard;
 	u64 stamp = step->stamp;
 
-	step->done(step);
+	kpool_call_done(step);
 	step = kpool_take_next_step(sequence);
 
 	kpool_lock(shard);
@@ -70,7 +79,7 @@ void kpool_finish_step(struct kpool_shard *shard, struct kpool_run *run, struct 
 	kpool_commit(shard);
 
 	if (own_turn) {
-		step->done(step);
+		kpool_call_done(step);
 		next = kpool_take_next_step(sequence);
 	}
 	while (next) {
