@@ -469,6 +469,22 @@ static void max_waiting_covers_the_results_that_pile_up(struct kunit *test)
 	AWAIT(f, count_of(&f->room_calls));
 }
 
+/* Its result would stay in the pool, which has no place for it. */
+static void caller_runs_no_step(struct kunit *test)
+{
+	struct fixture *f = START_LINE(test, KPOOL_PRESET_FIXED(2, 2),
+				       .reject = KPOOL_REJECT_CALLER_RUNS);
+
+	start_stage(f, 0);
+	finish_early(f, 1, 3);
+	KUNIT_EXPECT_EQ(test, kpool_group_submit_wait(&line.sequence.group, task_of_stage(4), 0),
+			-EAGAIN);
+	KUNIT_EXPECT_EQ(test, kpool_group_submit_wait(&line.sequence.group, task_at(f, BLOCKER), 0),
+			0);
+	KUNIT_EXPECT_PTR_EQ(test, thread_of(f, BLOCKER), current);
+	expect_done(f, "0123");
+}
+
 static void step_that_is_not_done_is_refused(struct kunit *test)
 {
 	struct fixture *f = START_LINE(test, KPOOL_PRESET_FIXED(2, 16));
@@ -540,6 +556,7 @@ static struct kunit_case sequence_cases[] = {
 	KUNIT_CASE_PARAM(flush_awaits_its_own_steps_done_calls_and_no_later_ones, every_layout),
 	KUNIT_CASE_PARAM(pools_bound_covers_the_results_that_pile_up, every_layout),
 	KUNIT_CASE_PARAM(max_waiting_covers_the_results_that_pile_up, every_layout),
+	KUNIT_CASE_PARAM(caller_runs_no_step, every_layout),
 	KUNIT_CASE_PARAM(step_that_is_not_done_is_refused, every_layout),
 	KUNIT_CASE(step_is_refused_until_its_done_call_begins),
 	KUNIT_CASE(done_function_cannot_wait_for_its_sequence),

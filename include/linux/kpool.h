@@ -1605,7 +1605,7 @@ static inline void __kpool_sequence_init(struct kpool_sequence *sequence, struct
  *	and in the sequence's group, so their limits bound the results that pile up.
  *
  * For a wait, pass &kpool_sequence.group and &kpool_step.task to
- * kpool_group_submit_wait() or its _state form.
+ * kpool_group_submit_wait() or its _state form. Caller-runs acts as abort.
  *
  * Context: Any context. May call the rejection and drop callbacks.
  * Return: as kpool_group_submit(), with -EBUSY also for a step that is not done.

@@ -58,18 +58,12 @@ void __kpool_step_run(struct kpool_task *task)
 {
 	struct kpool_step *step = to_kpool_step(task);
 	struct kpool_sequence *sequence = READ_ONCE(step->sequence);
-	struct kpool_caller *caller;
 	struct kpool_worker *worker;
 
 	step->fn(step);
 	if (!sequence) {
 		/* It was submitted by itself, so it has no turn to wait for. */
 		step->done(step);
-		return;
-	}
-	caller = kpool_current_caller(sequence->group.pool);
-	if (caller) {
-		kpool_finish_step(caller->shard, &caller->run, step);
 		return;
 	}
 	worker = &kpool_current_thread()->worker;

@@ -24,10 +24,14 @@ static enum kpool_reject kpool_ask_owner(struct kpool_shard *shard, struct kpool
 }
 
 /* A frozen pool starts nothing, unless as part of a task that the freezer is waiting for. */
-static bool kpool_may_run_in_caller(struct kpool_shard *shard, struct kpool_group *group)
+static bool kpool_may_run_in_caller(struct kpool_shard *shard, const struct kpool_bid *bid)
 {
 	struct kpool_thread *thread = kpool_current_thread();
+	struct kpool_group *group = bid->group;
 
+	/* A step would stay until its turn, in a pool that has no place for it. */
+	if (group && bid->task->fn == group->step_fn)
+		return false;
 	/* If the limit is changing, the submit came before or after, as it finds. */
 	return !shard->pool->config.ordered && !(group && data_race(group->max_running) == 1) &&
 	       (!shard->life.frozen || (thread && thread->pool->config.freezable));
@@ -38,7 +42,7 @@ static bool kpool_can_apply(struct kpool_shard *shard, const struct kpool_bid *b
 {
 	switch (policy) {
 	case KPOOL_REJECT_CALLER_RUNS:
-		return may_sleep && kpool_may_run_in_caller(shard, bid->group);
+		return may_sleep && kpool_may_run_in_caller(shard, bid);
 	case KPOOL_REJECT_DISCARD:
 	case KPOOL_REJECT_DISCARD_OLDEST:
 		return shard->pool->config.on_drop;

@@ -22,7 +22,7 @@ static struct kpool_step *kpool_due_step(struct kpool_sequence *sequence)
 }
 
 /* Leaves the done calls that are due to the module's workqueue, as the caller cannot make them. */
-void kpool_orphan(struct kpool_shard *shard, struct kpool_sequence *sequence)
+static void kpool_orphan(struct kpool_shard *shard, struct kpool_sequence *sequence)
 {
 	lockdep_assert_held(&shard->lock);
 	if (sequence->completing || !kpool_due_step(sequence))

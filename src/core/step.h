@@ -13,7 +13,6 @@
 void kpool_add_step(struct kpool_group *group, struct kpool_step *step);
 void kpool_skip_step(struct kpool_shard *shard, struct kpool_step *step);
 void kpool_linger(struct kpool_shard *shard, struct kpool_step *step, u64 stamp);
-void kpool_orphan(struct kpool_shard *shard, struct kpool_sequence *sequence);
 bool kpool_take_own_turn(struct kpool_step *step);
 struct kpool_step *kpool_next_step(struct kpool_sequence *sequence);
 

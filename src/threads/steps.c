@@ -58,21 +58,18 @@ static struct kpool_step *kpool_complete_step(struct kpool_sequence *sequence,
 	return step;
 }
 
-/* The first function of @step has returned, in @run. The step may be gone afterwards. */
+/* The first function of @step has returned, on a worker. The step may be gone afterwards. */
 void kpool_finish_step(struct kpool_shard *shard, struct kpool_run *run, struct kpool_step *step)
 {
 	struct kpool_sequence *sequence = step->sequence;
 	struct kpool_step *next = NULL;
-	bool own_turn = false;
+	bool own_turn;
 
 	kpool_lock(shard);
 	raw_spin_lock(&sequence->group.lock);
-	/* Others' done calls can make room, and no submit may call the room callback. */
-	if (run->outcome == KPOOL_COMPLETED)
-		own_turn = kpool_take_own_turn(step);
+	own_turn = kpool_take_own_turn(step);
 	if (!own_turn) {
 		kpool_linger(shard, step, kpool_restamp(shard, run));
-		kpool_orphan(shard, sequence);
 		kpool_note_waiting(shard);
 	}
 	raw_spin_unlock(&sequence->group.lock);
