@@ -44,6 +44,7 @@ static void kpool_check_task(struct kpool_shard *shard, struct kpool_task *task,
 	else
 		census->not_due++;
 	census->reserved += follows && run->outcome != KPOOL_COMPLETED;
+	census->reserved += place == KPOOL_DROPPING && kpool_keeps_its_place(task);
 }
 
 static void kpool_check_list(struct kpool_shard *shard, struct list_head *list, unsigned int places,

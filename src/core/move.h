@@ -47,6 +47,12 @@ static inline enum kpool_drop_reason kpool_fate_of(const struct kpool_task *task
 	return task->flags >> 3 & 3;
 }
 
+/* Of a dropping task. A slow drop callback would otherwise let expired ones pile up. */
+static inline bool kpool_keeps_its_place(const struct kpool_task *task)
+{
+	return kpool_fate_of(task) == KPOOL_DROP_EXPIRED;
+}
+
 static inline enum kpool_place kpool_place_of(const struct kpool_task *task)
 {
 	return task->flags & KPOOL_TASK_PLACE;
@@ -102,6 +108,9 @@ static __always_inline void kpool_count(struct kpool_shard *shard, const struct 
 		shard->load.promised += change;
 	} else if (place == KPOOL_HELD) {
 		kpool_count_held(shard, change);
+	} else if (place == KPOOL_DROPPING && kpool_keeps_its_place(task)) {
+		shard->load.reserved += change;
+		kpool_unsettle(shard);
 	} else if (place == KPOOL_NOWHERE || place == KPOOL_DROPPING) {
 		return;
 	} else if (kpool_is_due(task)) {
