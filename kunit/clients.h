@@ -20,10 +20,26 @@ static const struct layout {
 	{ "pinned", KPOOL_SHARD_PINNED },
 };
 
+/* For the cases in which a pinned pool would be one more plain one. */
+static const struct layout unpinned_layouts[] = {
+	{ "plain", KPOOL_SHARD_NONE },
+	{ "sharded", KPOOL_SHARD_CPU },
+};
+
+static inline const struct layout *layout_of(struct kunit *test)
+{
+	return ROW(test, layouts) ?: ROW(test, unpinned_layouts);
+}
+
+static inline bool is_sharing(struct kunit *test)
+{
+	return layout_of(test)->sharding == KPOOL_SHARD_CPU;
+}
+
 static inline void choose_layout(struct kunit *test, struct kpool_config *config)
 {
-	if (test->param_value && ROW(test, layouts))
-		config->sharding = ROW(test, layouts)->sharding;
+	if (test->param_value)
+		config->sharding = layout_of(test)->sharding;
 }
 
 static inline struct fixture *start_clients(struct kunit *test, struct kpool_config *config)

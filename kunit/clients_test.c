@@ -8,6 +8,7 @@
 #define RACE_ROUNDS	30
 
 PARAMS(every_layout, AXIS(layouts));
+PARAMS(unpinned, AXIS(unpinned_layouts));
 
 /* As enlist() for the first group, from the two CPUs in turn. */
 static void enlist_from_both(struct fixture *f, unsigned int first, unsigned int last)
@@ -76,7 +77,7 @@ static void held_tasks_take_no_thread_and_hold_up_nobody(struct kunit *test)
 	enlist(f, 0, 1, 5);
 	expect_unstarted(f, 1, 5);
 	/* A shard that waited for its first thread may have been lent one. */
-	KUNIT_EXPECT_LE(test, stats(f)->threads, 1 + (ROW(test, layouts) == &layouts[1]));
+	KUNIT_EXPECT_LE(test, stats(f)->threads, 1 + is_sharing(test));
 	KUNIT_EXPECT_EQ(test, stats(f)->promised, 0);
 
 	enlist(f, 1, 6, 6);
@@ -392,23 +393,23 @@ static void bad_limits_are_refused_with_their_cause(struct kunit *test)
 
 static struct kunit_case clients_cases[] = {
 	KUNIT_CASE_PARAM(group_holds_exactly_its_two_limits, every_layout),
-	KUNIT_CASE_PARAM(max_waiting_alone_bounds_what_has_no_thread, every_layout),
-	KUNIT_CASE_PARAM(held_tasks_take_no_thread_and_hold_up_nobody, every_layout),
-	KUNIT_CASE_PARAM(held_tasks_count_against_the_capacity, every_layout),
+	KUNIT_CASE_PARAM(max_waiting_alone_bounds_what_has_no_thread, unpinned),
+	KUNIT_CASE_PARAM(held_tasks_take_no_thread_and_hold_up_nobody, unpinned),
+	KUNIT_CASE_PARAM(held_tasks_count_against_the_capacity, unpinned),
 	KUNIT_CASE_PARAM(limit_of_one_runs_tasks_one_by_one_in_order, every_layout),
 	KUNIT_CASE_PARAM(running_member_is_resubmitted_to_the_back_even_of_a_full_group,
 			 every_layout),
 	KUNIT_CASE_PARAM(task_that_runs_outside_the_group_is_passed_only_above_a_limit_of_one,
-			 every_layout),
+			 unpinned),
 	KUNIT_CASE_PARAM(timers_join_the_line_when_due_even_if_it_is_full, every_layout),
-	KUNIT_CASE_PARAM(first_limits_apply_to_the_tasks_that_wait_already, every_layout),
+	KUNIT_CASE_PARAM(first_limits_apply_to_the_tasks_that_wait_already, unpinned),
 	KUNIT_CASE_PARAM(max_running_is_raised_lowered_and_removed_while_tasks_wait, every_layout),
-	KUNIT_CASE_PARAM(lowered_max_running_takes_tasks_back_from_the_queue, every_layout),
-	KUNIT_CASE_PARAM(lowered_max_waiting_loses_no_task, every_layout),
-	KUNIT_CASE_PARAM(cancelled_member_gives_its_turn_to_the_next, every_layout),
+	KUNIT_CASE_PARAM(lowered_max_running_takes_tasks_back_from_the_queue, unpinned),
+	KUNIT_CASE_PARAM(lowered_max_waiting_loses_no_task, unpinned),
+	KUNIT_CASE_PARAM(cancelled_member_gives_its_turn_to_the_next, unpinned),
 	KUNIT_CASE_PARAM(waits_cover_held_tasks, every_layout),
 	KUNIT_CASE_PARAM(racing_submitters_keep_the_limits, every_layout),
-	KUNIT_CASE_PARAM(group_may_be_freed_once_a_wait_finds_it_empty, every_layout),
+	KUNIT_CASE_PARAM(group_may_be_freed_once_a_wait_finds_it_empty, unpinned),
 	KUNIT_CASE(only_runner_cannot_flush_another_member),
 	KUNIT_CASE(ordered_pool_keeps_its_order_across_groups_with_limits),
 	KUNIT_CASE(init_clears_the_limits),

@@ -37,8 +37,10 @@ static const struct relief {
 };
 
 PARAMS(every_layout, AXIS(layouts));
+PARAMS(unpinned, AXIS(unpinned_layouts));
 PARAMS(every_squeeze, AXIS(layouts), AXIS(squeezes));
-PARAMS(every_relief, AXIS(layouts), AXIS(squeezes), AXIS(reliefs));
+PARAMS(unpinned_squeeze, AXIS(unpinned_layouts), AXIS(squeezes));
+PARAMS(every_relief, AXIS(unpinned_layouts), AXIS(squeezes), AXIS(reliefs));
 
 static struct fixture *start_squeezed(struct kunit *test, struct kpool_config *config)
 {
@@ -69,12 +71,16 @@ static void room_goes_to_a_waiter_and_then_to_the_callback(struct kunit *test)
 	struct fixture *f = START_SQUEEZED(test, .on_room = count_room_call);
 	struct call *waiter;
 
-	KUNIT_EXPECT_EQ(test, join(f, 0, 4), -EAGAIN);
+	/* A shard with room in its queue may tell of it before another's waiter has taken it. */
+	if (!is_sharing(test) || ROW(test, squeezes)->max_waiting)
+		KUNIT_EXPECT_EQ(test, join(f, 0, 4), -EAGAIN);
 	waiter = block_in(f, op_join_waiting, 3);
 	ROW(test, reliefs)->make_room(f, 0);
 	KUNIT_EXPECT_EQ(test, call_finish(waiter), 0);
 	expect_room_calls(f, 0);
 
+	if (is_sharing(test))
+		KUNIT_EXPECT_EQ(test, join(f, 0, 4), -EAGAIN);
 	ROW(test, reliefs)->make_room(f, 1);
 	expect_room_calls(f, 1);
 	KUNIT_EXPECT_EQ(test, join(f, 0, 4), 0);
@@ -330,15 +336,16 @@ static void group_is_refused_beside_another_shards_idle_thread(struct kunit *tes
 static struct kunit_case clients_wait_cases[] = {
 	KUNIT_CASE_PARAM(room_goes_to_a_waiter_and_then_to_the_callback, every_relief),
 	KUNIT_CASE_PARAM(waiters_keep_their_order_and_hold_up_no_other_client, every_squeeze),
-	KUNIT_CASE_PARAM(waiter_leaves_for_its_own_reasons_and_the_next_moves_up, every_squeeze),
-	KUNIT_CASE_PARAM(removing_the_limits_admits_every_waiter, every_squeeze),
+	KUNIT_CASE_PARAM(waiter_leaves_for_its_own_reasons_and_the_next_moves_up, unpinned_squeeze),
+	KUNIT_CASE_PARAM(removing_the_limits_admits_every_waiter, unpinned_squeeze),
 	KUNIT_CASE_PARAM(each_policy_applies, every_squeeze),
-	KUNIT_CASE_PARAM(caller_runs_what_a_group_with_several_threads_refuses, every_squeeze),
-	KUNIT_CASE_PARAM(discard_oldest_evicts_from_the_group_that_is_over_its_limit, every_layout),
+	KUNIT_CASE_PARAM(caller_runs_what_a_group_with_several_threads_refuses, unpinned_squeeze),
+	KUNIT_CASE_PARAM(discard_oldest_evicts_from_the_group_that_is_over_its_limit, unpinned),
 	KUNIT_CASE(discard_oldest_spares_a_forced_member),
-	KUNIT_CASE_PARAM(group_cancel_answers_waiters_and_hands_back_in_order, every_squeeze),
+	KUNIT_CASE_PARAM(group_cancel_answers_waiters_and_hands_back_in_order, unpinned_squeeze),
 	KUNIT_CASE_PARAM(shutdown_answers_everybody_and_runs_what_is_held, every_squeeze),
-	KUNIT_CASE_PARAM(shutdown_now_answers_everybody_and_hands_back_what_is_held, every_squeeze),
+	KUNIT_CASE_PARAM(shutdown_now_answers_everybody_and_hands_back_what_is_held,
+			 unpinned_squeeze),
 	KUNIT_CASE_PARAM(group_that_falls_below_its_limit_passes_a_full_queue, every_layout),
 	KUNIT_CASE(group_is_refused_beside_another_shards_idle_thread),
 	{}

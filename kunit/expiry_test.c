@@ -8,6 +8,7 @@
 #define EXPIRING	.max_wait_ms = BRIEF_MS, .on_drop = job_dropped
 
 PARAMS(every_layout, AXIS(layouts));
+PARAMS(unpinned, AXIS(unpinned_layouts));
 
 /* By force, or a slow machine could make them expire instead. */
 static void occupy_by_force(struct fixture *f, unsigned int first, unsigned int last)
@@ -259,12 +260,12 @@ static void bad_max_wait_is_refused_with_its_cause(struct kunit *test)
 
 static struct kunit_case expiry_cases[] = {
 	KUNIT_CASE_PARAM(tasks_expire_while_every_thread_is_stuck, every_layout),
-	KUNIT_CASE_PARAM(worker_drops_an_expired_task_instead_of_starting_it, every_layout),
-	KUNIT_CASE_PARAM(no_task_expires_before_its_own_time, every_layout),
-	KUNIT_CASE_PARAM(forced_tasks_timers_and_running_tasks_never_expire, every_layout),
+	KUNIT_CASE_PARAM(worker_drops_an_expired_task_instead_of_starting_it, unpinned),
+	KUNIT_CASE_PARAM(no_task_expires_before_its_own_time, unpinned),
+	KUNIT_CASE_PARAM(forced_tasks_timers_and_running_tasks_never_expire, unpinned),
 	KUNIT_CASE_PARAM(held_tasks_expire_and_their_group_hears_of_it, every_layout),
-	KUNIT_CASE_PARAM(expiry_makes_room_in_a_pool_that_is_stuck, every_layout),
-	KUNIT_CASE_PARAM(owner_switches_expiry_on_and_off, every_layout),
+	KUNIT_CASE_PARAM(expiry_makes_room_in_a_pool_that_is_stuck, unpinned),
+	KUNIT_CASE_PARAM(owner_switches_expiry_on_and_off, unpinned),
 	KUNIT_CASE(expired_tasks_keep_their_places_until_their_drops_begin),
 	KUNIT_CASE(every_priority_and_every_turn_expires),
 	KUNIT_CASE(task_expires_while_its_thread_cannot_be_made),

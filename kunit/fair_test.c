@@ -17,7 +17,8 @@ static const struct pairing {
 };
 
 PARAMS(every_layout, AXIS(layouts));
-PARAMS(every_pairing, AXIS(layouts), AXIS(pairings));
+PARAMS(unpinned, AXIS(unpinned_layouts));
+PARAMS(every_pairing, AXIS(unpinned_layouts), AXIS(pairings));
 
 struct shout {
 	struct kpool_task task;
@@ -198,11 +199,11 @@ static void turns_exclude_the_other_orders(struct kunit *test)
 static struct kunit_case fair_cases[] = {
 	KUNIT_CASE_PARAM(quiet_task_waits_for_one_of_a_thousand_loud_ones, every_pairing),
 	KUNIT_CASE_PARAM(groups_take_turns_and_tasks_with_none_count_as_one_more, every_layout),
-	KUNIT_CASE_PARAM(resubmits_and_timers_take_their_turns_too, every_layout),
-	KUNIT_CASE_PARAM(cancel_passes_the_turn_to_the_groups_next, every_layout),
+	KUNIT_CASE_PARAM(resubmits_and_timers_take_their_turns_too, unpinned),
+	KUNIT_CASE_PARAM(cancel_passes_the_turn_to_the_groups_next, unpinned),
 	KUNIT_CASE_PARAM(lone_group_gets_every_thread_and_the_whole_queue, every_layout),
-	KUNIT_CASE_PARAM(group_at_its_limit_misses_its_turns, every_layout),
-	KUNIT_CASE_PARAM(periodic_task_repeats_and_ends, every_layout),
+	KUNIT_CASE_PARAM(group_at_its_limit_misses_its_turns, unpinned),
+	KUNIT_CASE_PARAM(periodic_task_repeats_and_ends, unpinned),
 	KUNIT_CASE(discard_oldest_spares_a_fresh_task_whose_turn_is_next),
 	KUNIT_CASE(backlog_on_one_cpu_does_not_hold_a_group_up_on_another),
 	KUNIT_CASE(turns_exclude_the_other_orders),

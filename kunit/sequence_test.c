@@ -214,7 +214,8 @@ static const struct removal {
 };
 
 PARAMS(every_layout, AXIS(layouts));
-PARAMS(every_removal, AXIS(layouts), AXIS(removals));
+PARAMS(unpinned, AXIS(unpinned_layouts));
+PARAMS(every_removal, AXIS(unpinned_layouts), AXIS(removals));
 
 static void steps_that_finish_in_reverse_are_done_in_order(struct kunit *test)
 {
@@ -545,19 +546,19 @@ static void step_that_is_submitted_alone_is_done_at_once(struct kunit *test)
 
 static struct kunit_case sequence_cases[] = {
 	KUNIT_CASE_PARAM(steps_that_finish_in_reverse_are_done_in_order, every_layout),
-	KUNIT_CASE_PARAM(done_call_waits_for_the_one_before_to_return, every_layout),
+	KUNIT_CASE_PARAM(done_call_waits_for_the_one_before_to_return, unpinned),
 	KUNIT_CASE_PARAM(first_step_leaves_no_gap_though_no_worker_comes, every_removal),
-	KUNIT_CASE_PARAM(steps_in_the_middle_leave_no_gap_and_can_come_again, every_layout),
-	KUNIT_CASE_PARAM(step_that_has_started_is_done_whatever_is_cancelled, every_layout),
-	KUNIT_CASE_PARAM(done_function_may_submit_its_step_again, every_layout),
+	KUNIT_CASE_PARAM(steps_in_the_middle_leave_no_gap_and_can_come_again, unpinned),
+	KUNIT_CASE_PARAM(step_that_has_started_is_done_whatever_is_cancelled, unpinned),
+	KUNIT_CASE_PARAM(done_function_may_submit_its_step_again, unpinned),
 	KUNIT_CASE_PARAM(steps_are_freed_when_done_and_the_sequence_when_empty, every_layout),
 	KUNIT_CASE_PARAM(waits_and_destroy_cover_a_workers_done_calls, every_layout),
-	KUNIT_CASE_PARAM(waits_and_destroy_cover_the_done_calls_after_a_cancel, every_layout),
-	KUNIT_CASE_PARAM(flush_awaits_its_own_steps_done_calls_and_no_later_ones, every_layout),
+	KUNIT_CASE_PARAM(waits_and_destroy_cover_the_done_calls_after_a_cancel, unpinned),
+	KUNIT_CASE_PARAM(flush_awaits_its_own_steps_done_calls_and_no_later_ones, unpinned),
 	KUNIT_CASE_PARAM(pools_bound_covers_the_results_that_pile_up, every_layout),
-	KUNIT_CASE_PARAM(max_waiting_covers_the_results_that_pile_up, every_layout),
-	KUNIT_CASE_PARAM(caller_runs_no_step, every_layout),
-	KUNIT_CASE_PARAM(step_that_is_not_done_is_refused, every_layout),
+	KUNIT_CASE_PARAM(max_waiting_covers_the_results_that_pile_up, unpinned),
+	KUNIT_CASE_PARAM(caller_runs_no_step, unpinned),
+	KUNIT_CASE_PARAM(step_that_is_not_done_is_refused, unpinned),
 	KUNIT_CASE(step_is_refused_until_its_done_call_begins),
 	KUNIT_CASE(done_function_cannot_wait_for_its_sequence),
 	KUNIT_CASE(step_that_is_submitted_alone_is_done_at_once),
