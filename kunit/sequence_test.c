@@ -544,6 +544,18 @@ static void step_that_is_submitted_alone_is_done_at_once(struct kunit *test)
 	expect_done(f, "10");
 }
 
+static void run_of_its_own_leaves_a_steps_turn_alone(struct kunit *test)
+{
+	struct fixture *f = START_LINE(test, KPOOL_PRESET_FIXED(2, 4));
+
+	start_stage(f, 0);
+	finish_early(f, 1, 1);
+	KUNIT_ASSERT_EQ(test, kpool_submit(f->pool, task_of_stage(1)), 0);
+	AWAIT(f, stats(f)->in_flight == 1);
+	KUNIT_EXPECT_EQ(test, stats(f)->queued, 1);
+	expect_done(f, "101");
+}
+
 static struct kunit_case sequence_cases[] = {
 	KUNIT_CASE_PARAM(steps_that_finish_in_reverse_are_done_in_order, every_layout),
 	KUNIT_CASE_PARAM(done_call_waits_for_the_one_before_to_return, unpinned),
@@ -562,6 +574,7 @@ static struct kunit_case sequence_cases[] = {
 	KUNIT_CASE(step_is_refused_until_its_done_call_begins),
 	KUNIT_CASE(done_function_cannot_wait_for_its_sequence),
 	KUNIT_CASE(step_that_is_submitted_alone_is_done_at_once),
+	KUNIT_CASE(run_of_its_own_leaves_a_steps_turn_alone),
 	{}
 };
 

@@ -58,16 +58,14 @@ void __kpool_step_run(struct kpool_task *task)
 {
 	struct kpool_step *step = to_kpool_step(task);
 	struct kpool_sequence *sequence = READ_ONCE(step->sequence);
-	struct kpool_worker *worker;
+	struct kpool_thread *thread = kpool_current_thread();
 
 	step->fn(step);
-	if (!sequence) {
-		/* It was submitted by itself, so it has no turn to wait for. */
+	/* One that was submitted by itself has no turn to wait for, whatever it has joined since. */
+	if (sequence && kpool_current_task() == task && thread->worker.run.group == &sequence->group)
+		kpool_finish_step(thread->worker.at, &thread->worker.run, step);
+	else
 		step->done(step);
-		return;
-	}
-	worker = &kpool_current_thread()->worker;
-	kpool_finish_step(worker->at, &worker->run, step);
 }
 EXPORT_SYMBOL_GPL(__kpool_step_run);
 
