@@ -132,8 +132,7 @@ void program_kpool_reject(const char *name, const void *task, kpool_fn_t fn, con
 	struct pool *pool = pool_named(name);
 	struct frame *call = me()->top;
 
-	/* A group at max_running is told of room in the queue, and of its own. */
-	pool->refusals += call->group && call->group->limited ? 2 : 1;
+	pool->refusals++;
 	me()->rejecting = !strstarts(policy, "abort");
 	for (unsigned int i = 0; i < call->nr_offers; i++)
 		if ((const void *)call->offers[i].job->timer == task)

@@ -360,7 +360,7 @@ static void note_room(struct view *whole, const struct view *part)
 	if (!part->limits.max_threads)
 		return;
 	whole->all_have_room &= surely_has_room(part) && !count_plain_waiters(part);
-	whole->all_can_queue &= !!part->stats.queue_remaining;
+	whole->all_can_queue &= part->stats.queue_remaining > part->away;
 }
 
 static void check_shards(struct view *whole, ktime_t until)
