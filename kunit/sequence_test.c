@@ -156,7 +156,8 @@ static struct fixture *start_overtaken(struct kunit *test)
 
 	occupy(f, BLOCKER, BLOCKER);
 	for (stage = 0; stage < 3; stage++) {
-		KUNIT_ASSERT_EQ(test, kpool_task_set_priority(task_of_stage(stage), 2 * !!stage), 0);
+		KUNIT_ASSERT_EQ(test, kpool_task_set_priority(task_of_stage(stage), 2 * !!stage),
+				0);
 		KUNIT_ASSERT_EQ(test, append(stage), 0);
 	}
 	KUNIT_ASSERT_EQ(test, kpool_task_set_priority(task_at(f, BLOCKER + 1), 1), 0);

@@ -61,8 +61,9 @@ void __kpool_step_run(struct kpool_task *task)
 	struct kpool_thread *thread = kpool_current_thread();
 
 	step->fn(step);
-	/* One that was submitted by itself has no turn to wait for, whatever it has joined since. */
-	if (sequence && kpool_current_task() == task && thread->worker.run.group == &sequence->group)
+	/* A submit of the step by itself has no turn to wait for, whatever else it is in. */
+	if (sequence && kpool_current_task() == task &&
+	    thread->worker.run.group == &sequence->group)
 		kpool_finish_step(thread->worker.at, &thread->worker.run, step);
 	else
 		step->done(step);

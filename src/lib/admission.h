@@ -113,7 +113,8 @@ static inline enum kpool_verdict kpool_admit(const struct kpool_limits *limits,
 	if (request.capped)
 		return request.forced || kpool_can_hold(limits, load) ? KPOOL_ENQUEUE : KPOOL_FULL;
 	if (load->paused)
-		return !request.forced && kpool_queue_full(limits, load) ? KPOOL_FULL : KPOOL_ENQUEUE;
+		return !request.forced && kpool_queue_full(limits, load) ? KPOOL_FULL :
+									   KPOOL_ENQUEUE;
 	return kpool_find_room(limits, load, request.forced);
 }
 
