@@ -129,6 +129,7 @@ static __always_inline int __kpool_submit(struct kpool_shard *home, struct kpool
 	if (right != KPOOL_BY_FORCE)
 		kpool_dep_may_call(home->pool, kpool_callback_kind(patience));
 
+	kpool_give_way(home);
 	kpool_lock(home);
 	if (unlikely(!kpool_offer_usual(home, task, group, right == KPOOL_BY_FORCE)))
 		return kpool_submit_unusual(home, task, group, right, leeway, patience);

@@ -3,6 +3,8 @@
 #ifndef KPOOL_COMMIT_H
 #define KPOOL_COMMIT_H
 
+#include <linux/delay.h>
+
 #include "invariants.h"
 
 /* Between two batches, so that interrupts get back on. */
@@ -27,7 +29,18 @@ static __always_inline void kpool_lock(struct kpool_shard *shard)
 	shard->irq_flags = flags;
 }
 
-/* The same, a little cheaper, for a caller whose interrupts are on and has saved its @flags. */
+/*
+ * Before the two acquisitions that every task makes. In a burst, submitters and
+ * workers would otherwise take turns, and the shard's cache lines would cross
+ * between CPUs for each task. This lets the holder get through a few first.
+ */
+static __always_inline void kpool_give_way(struct kpool_shard *shard)
+{
+	if (unlikely(raw_spin_is_locked(&shard->lock)))
+		udelay(1);
+}
+
+/* kpool_lock(), a little cheaper, for a caller whose interrupts are on and has saved its @flags. */
 static __always_inline void kpool_lock_irq(struct kpool_shard *shard, unsigned long flags)
 	__acquires(&shard->lock)
 {

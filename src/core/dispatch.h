@@ -68,7 +68,11 @@ static __always_inline int kpool_accept_idle(struct kpool_shard *shard, struct k
 static __always_inline void kpool_make_due(struct kpool_shard *shard, struct kpool_task *task,
 					   u8 flags)
 {
-	task->flags = kpool_sample(shard, &shard->times.accepts) ? flags | KPOOL_TASK_TIMED : flags;
+	if (kpool_sample(shard, &shard->times.accepts)) {
+		flags |= KPOOL_TASK_TIMED;
+		kpool_skip_birth(shard);
+	}
+	task->flags = flags;
 	kpool_stamp(shard, task);
 }
 

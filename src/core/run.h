@@ -25,7 +25,7 @@ static inline bool kpool_gives_up(const struct kpool_run *run)
  */
 static inline struct hlist_head *kpool_run_bucket(struct kpool_shard *shard, u16 birth)
 {
-	return &shard->runs.table[(birth ^ birth >> KPOOL_RUN_HASH_BITS) % BIT(KPOOL_RUN_HASH_BITS)];
+	return &shard->runs.table[birth % BIT(KPOOL_RUN_HASH_BITS)];
 }
 
 /*
@@ -62,6 +62,12 @@ static inline void kpool_give_birth(struct kpool_shard *shard, struct kpool_task
 		birth = ++shard->runs.births;
 	} while (unlikely(!birth || kpool_match_run(shard, task, birth)));
 	WRITE_ONCE(task->birth, birth);
+}
+
+/* At random intervals, or every 256th task of a load would share a bucket. */
+static inline void kpool_skip_birth(struct kpool_shard *shard)
+{
+	shard->runs.births++;
 }
 
 static inline void kpool_count_submit(struct kpool_shard *shard, struct kpool_task *task)

@@ -69,6 +69,7 @@ static __always_inline void kpool_conclude(struct kpool_shard *shard, struct kpo
 	if (unlikely(sample || kpool_has_ticked(thread->worker.run.started)))
 		end = ktime_get_mono_fast_ns();
 
+	kpool_give_way(shard);
 	kpool_lock_irq(shard, thread->irq_flags);
 	if (unlikely(end))
 		kpool_note_run(shard, end - min(end, start), sample);

@@ -35,6 +35,8 @@ void mutex_unlock(struct mutex *mutex);
 #define raw_spin_lock(raw)			((void)sim_raw_lock(&(raw)->lock, false))
 #define raw_spin_lock_irq(raw)			((void)sim_raw_lock(&(raw)->lock, true))
 #define raw_spin_lock_irqsave(raw, flags)	((flags) = sim_raw_lock(&(raw)->lock, true))
+#define raw_spin_is_locked(raw)			(!!(raw)->lock.owner)
+#define udelay(us)				sim_step("spin")
 #define raw_spin_unlock(raw)			sim_raw_unlock(&(raw)->lock, irqs_disabled())
 #define raw_spin_unlock_irq(raw)		sim_raw_unlock(&(raw)->lock, false)
 #define raw_spin_unlock_irqrestore(raw, flags)	sim_raw_unlock(&(raw)->lock, flags)
