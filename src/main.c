@@ -63,6 +63,11 @@ static int __init kpool_module_init(void)
 	kpool_wq = alloc_workqueue("kpool", WQ_UNBOUND | WQ_MEM_RECLAIM | WQ_HIGHPRI, 0);
 	if (!kpool_wq)
 		return -ENOMEM;
+	kpool_plain_wq = alloc_workqueue("kpool_plain", WQ_UNBOUND | WQ_HIGHPRI, 0);
+	if (!kpool_plain_wq) {
+		err = -ENOMEM;
+		goto destroy_wq;
+	}
 	err = kpool_start_helpers() ?: kpool_placement_module_init();
 	if (err)
 		goto stop_helpers;
@@ -82,6 +87,8 @@ exit_placement:
 	kpool_placement_module_exit();
 stop_helpers:
 	kpool_stop_helpers();
+	destroy_workqueue(kpool_plain_wq);
+destroy_wq:
 	destroy_workqueue(kpool_wq);
 	return err;
 }
@@ -95,6 +102,7 @@ static void __exit kpool_module_exit(void)
 	/* It may still hold the memory of pools that were destroyed. */
 	kthread_flush_worker(&kpool_spawner);
 	kpool_stop_helpers();
+	destroy_workqueue(kpool_plain_wq);
 	destroy_workqueue(kpool_wq);
 }
 

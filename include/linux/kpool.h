@@ -496,7 +496,7 @@ struct kpool_step {
 	struct kpool_sequence *sequence;
 	struct list_head node;
 	struct kpool_shard *shard;	/* once it has finished out of turn, where it did */
-	u64 stamp;
+	u64 stamp;			/* under that shard's lock: its submit's until it is done, or 0 */
 };
 
 /**
@@ -509,6 +509,7 @@ struct kpool_sequence {
 	/* private: under the group's lock */
 	struct list_head steps;
 	struct list_head orphaned;	/* under a shard's lock */
+	struct kpool_step *doing;	/* the completer's: the step whose done call it is in */
 	bool completing;
 };
 
@@ -1557,6 +1558,7 @@ static inline void __kpool_sequence_init(struct kpool_sequence *sequence, struct
 	__kpool_group_init(&sequence->group, pool, name, key);
 	sequence->group.step_fn = __kpool_step_run;
 	INIT_LIST_HEAD(&sequence->steps);
+	sequence->doing = NULL;
 	sequence->completing = false;
 }
 
@@ -1580,10 +1582,12 @@ static inline void __kpool_sequence_init(struct kpool_sequence *sequence, struct
  * @func: runs beside the sequence's other steps, and must not free the step
  * @done_func: follows it, once every earlier step is done, dropped or removed.
  *	Process context, and never beside another of the sequence's. It may free
- *	the step or submit it again.
+ *	the step or submit it again. It cannot count on a worker's data.
  *
  * A step that is dropped, removed by a cancel or handed back gets neither call.
- * One that has started always gets both, and is the sequence's until the second.
+ * One that has started always gets both, and counts as running until the second
+ * has returned. A cancel or flush of it waits for that, and so for the earlier
+ * steps; from the sequence's own functions, as from the task itself, it does not.
  *
  * Context: Any context.
  */
@@ -1596,6 +1600,8 @@ static inline void __kpool_sequence_init(struct kpool_sequence *sequence, struct
 		__step->fn = (func);						\
 		__step->done = (done_func);					\
 		__step->sequence = NULL;					\
+		__step->shard = NULL;						\
+		__step->stamp = 0;						\
 	} while (0)
 
 /**

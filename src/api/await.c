@@ -53,6 +53,8 @@ static int kpool_flush_in(struct kpool_shard *shard, struct kpool_task *task, bo
 	waiting = waiting && kpool_is_due(task);
 	if (waiting)
 		kpool_wait_for_submit(shard, task->stamp);
+	else
+		waiting = kpool_wait_for_step(shard, task);
 	return kpool_wait_for_runs(shard, &awaited) || waiting;
 }
 

@@ -144,7 +144,13 @@ unsigned int kpool_cancel_sync(struct kpool *pool, struct kpool_task *task)
 	found |= kpool_halt(last, task);
 	if (named != last)
 		found |= kpool_halt(named, task);
-	kpool_wait_and_let_go(last, &awaited);
+	if (last) {
+		kpool_lock(last);
+		kpool_wait_for_step(last, task);
+		kpool_wait_for_runs(last, &awaited);
+		kpool_unpin(last);
+		kpool_commit(last);
+	}
 	kpool_wait_and_let_go(named, &awaited);
 	kpool_unbar(task);
 	return found;

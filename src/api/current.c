@@ -2,20 +2,10 @@
 /* The calls that a running task makes. */
 #include <linux/export.h>
 
-#include "../core/caller.h"
 #include "../core/member.h"
 #include "../threads/steps.h"
 #include "../threads/worker.h"
-
-static struct kpool_run *kpool_current_run(struct kpool *pool)
-{
-	struct kpool_caller *caller = kpool_current_caller(pool);
-	struct kpool_thread *thread = kpool_own_thread(pool);
-
-	if (caller)
-		return caller->run.task ? &caller->run : NULL;
-	return thread && thread->worker.state == KPOOL_WORKER_BUSY ? &thread->worker.run : NULL;
-}
+#include "task.h"
 
 struct kpool_task *kpool_current_task(void)
 {

@@ -5,27 +5,54 @@
 #include "../core/commit.h"
 #include "../core/hold.h"
 #include "../core/ids.h"
+#include "../core/outcome.h"
 #include "../core/route.h"
+#include "../core/step.h"
 #include "../core/wait.h"
 #include "../threads/worker.h"
 #include "task.h"
+
+/* The outcome of this pool's that the caller is in, or NULL. */
+struct kpool_run *kpool_current_run(struct kpool *pool)
+{
+	struct kpool_caller *caller = kpool_current_caller(pool);
+	struct kpool_thread *thread = kpool_own_thread(pool);
+
+	/* One with a group and no task is making a sequence's done calls. */
+	if (caller)
+		return caller->run.task || caller->run.group ? &caller->run : NULL;
+	return thread && thread->worker.state == KPOOL_WORKER_BUSY ? &thread->worker.run : NULL;
+}
 
 static bool kpool_is_run_of(const struct kpool_run *run, const struct kpool_task *task)
 {
 	return run->task == task && run->birth == READ_ONCE(task->birth);
 }
 
-static enum kpool_role kpool_role_in(struct kpool *pool, const struct kpool_task *task)
+/* Are we in a function of the sequence that the task is a step of? It may be waiting for us. */
+static bool kpool_is_fellow_step(struct kpool *pool, struct kpool_task *task)
+{
+	struct kpool_run *run = kpool_current_run(pool);
+	struct kpool_sequence *sequence;
+
+	if (task->fn != __kpool_step_run || !run || !run->group || !run->group->step_fn)
+		return false;
+	sequence = container_of(run->group, struct kpool_sequence, group);
+	return READ_ONCE(to_kpool_step(task)->sequence) == sequence ||
+	       READ_ONCE(sequence->doing) == to_kpool_step(task);
+}
+
+static enum kpool_role kpool_role_in(struct kpool *pool, struct kpool_task *task)
 {
 	enum kpool_role role = KPOOL_OUTSIDER;
 
 	kpool_for_each_own_caller(caller, pool)
 		if (kpool_is_run_of(&caller->run, task) && role != KPOOL_RUNNER)
 			role = kpool_gives_up(&caller->run) ? KPOOL_TAKER : KPOOL_RUNNER;
-	return role;
+	return kpool_is_fellow_step(pool, task) ? KPOOL_RUNNER : role;
 }
 
-enum kpool_role kpool_role(struct kpool *named, const struct kpool_task *task)
+enum kpool_role kpool_role(struct kpool *named, struct kpool_task *task)
 {
 	struct kpool_thread *thread = kpool_current_thread();
 	enum kpool_role role = named ? kpool_role_in(named, task) : KPOOL_OUTSIDER;
@@ -54,6 +81,17 @@ struct kpool_shard *kpool_shard_to_ask(struct kpool *pool, const struct kpool_ta
 		return kpool_first_shard(pool);
 	return kpool_shard_with_id(pool, id) ?: kpool_find_running(pool, task) ?:
 	       kpool_first_shard(pool);
+}
+
+/* For a step between its two functions, which has no run record. Returns true if it waited. */
+bool kpool_wait_for_step(struct kpool_shard *shard, struct kpool_task *task)
+	__must_hold(&shard->lock)
+{
+	u64 stamp = kpool_lingering_stamp(shard, task);
+
+	if (stamp)
+		kpool_wait_for_submit(shard, stamp);
+	return stamp;
 }
 
 /* Returns true if there was one. */
@@ -91,7 +129,7 @@ unsigned int kpool_task_busy(struct kpool_task *task)
 		kpool_lock(last);
 		there = kpool_stands_in(task, last->id);
 		busy = (kpool_waits_in(task, last->id) ? KPOOL_PENDING : 0) |
-		       (kpool_find_run(last, task) ? KPOOL_RUNNING : 0);
+		       (kpool_is_running(last, task) ? KPOOL_RUNNING : 0);
 		kpool_unpin(last);
 		kpool_commit(last);
 		if (there)

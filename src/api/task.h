@@ -20,8 +20,11 @@ struct kpool_awaited {
 	bool runs_only;
 };
 
-enum kpool_role kpool_role(struct kpool *named, const struct kpool_task *task);
+struct kpool_run *kpool_current_run(struct kpool *pool);
+enum kpool_role kpool_role(struct kpool *named, struct kpool_task *task);
 struct kpool_shard *kpool_shard_to_ask(struct kpool *pool, const struct kpool_task *task);
+bool kpool_wait_for_step(struct kpool_shard *shard, struct kpool_task *task)
+	__must_hold(&shard->lock);
 bool kpool_wait_for_runs(struct kpool_shard *shard, const struct kpool_awaited *awaited)
 	__must_hold(&shard->lock);
 void kpool_wait_and_let_go(struct kpool_shard *shard, const struct kpool_awaited *awaited);

@@ -86,7 +86,7 @@ static void kpool_arm_for_group(struct kpool_shard *shard)
 				/* If this is stale, the callback is early or another shard's. */
 				!data_race(bitmap_full(pool->board.full, pool->nr_shards));
 	/* A group also gets room as a task starts, and no worker may come by before that ends. */
-	queue_work(kpool_wq, &shard->deferred);
+	kpool_defer(shard);
 }
 
 /* The shard has room in its queue that none of its own waiters wants, or is closed. */

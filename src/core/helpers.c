@@ -4,4 +4,4 @@
 
 struct kthread_worker kpool_spawner;
 struct kthread_worker kpool_monitor;
-struct workqueue_struct *kpool_wq;
+struct workqueue_struct *kpool_wq, *kpool_plain_wq;

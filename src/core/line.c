@@ -158,17 +158,28 @@ void kpool_end_member(struct kpool_shard *shard, struct kpool_group *group, bool
 	raw_spin_unlock(&group->lock);
 }
 
-/* The oldest of the group's tasks that have no thread, if it waits in this shard. */
+static struct kpool_task *kpool_first_in(struct kpool_shard *shard, struct list_head *members)
+{
+	unsigned int budget = KPOOL_BATCH;
+	struct kpool_task *task;
+
+	list_for_each_entry(task, members, group_node) {
+		if (kpool_waits_in(task, shard->id))
+			return task;
+		if (!--budget)
+			break;
+	}
+	return NULL;
+}
+
+/* The oldest of the group's tasks in this shard that have no thread, if it is among its oldest. */
 struct kpool_task *kpool_victim_in(struct kpool_shard *shard, struct kpool_group *group)
 {
 	struct kpool_task *task;
 
 	lockdep_assert_held(&shard->lock);
 	raw_spin_lock(&group->lock);
-	task = list_first_entry_or_null(&group->queued, struct kpool_task, group_node) ?:
-	       kpool_line_head(group);
-	if (task && !kpool_waits_in(task, shard->id))
-		task = NULL;
+	task = kpool_first_in(shard, &group->queued) ?: kpool_first_in(shard, &group->line);
 	raw_spin_unlock(&group->lock);
 	return task;
 }

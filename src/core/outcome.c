@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "outcome.h"
+#include "step.h"
 
 /* @run has ended with its task waiting behind it. */
 void kpool_resume_follower(struct kpool_shard *shard, struct kpool_run *run)
@@ -17,10 +18,16 @@ void kpool_resume_follower(struct kpool_shard *shard, struct kpool_run *run)
 		kpool_move_any(shard, task, KPOOL_QUEUED);
 }
 
+/* For a task that the caller keeps alive. */
+bool kpool_is_running(struct kpool_shard *shard, struct kpool_task *task)
+{
+	return kpool_find_run(shard, task) || kpool_lingering_stamp(shard, task);
+}
+
 /* Cancels the task if it waits here. Returns what kpool_cancel() does. */
 unsigned int kpool_remove(struct kpool_shard *shard, struct kpool_task *task)
 {
-	unsigned int found = kpool_find_run(shard, task) ? KPOOL_RUNNING : 0;
+	unsigned int found = kpool_is_running(shard, task) ? KPOOL_RUNNING : 0;
 	struct kpool_run run = { .outcome = KPOOL_CANCELLED };
 
 	lockdep_assert_held(&shard->lock);

@@ -9,7 +9,7 @@
 #include "shed.h"
 
 /* How many forced tasks a sweep looks past. */
-#define KPOOL_SHED_SCAN		8
+#define KPOOL_SHED_SCAN		256
 
 /* For a task that is claimed and nowhere. Not an irq_work, which an offline CPU would strand. */
 void kpool_drop_later(struct kpool_shard *shard, struct kpool_task *task,
@@ -18,7 +18,7 @@ void kpool_drop_later(struct kpool_shard *shard, struct kpool_task *task,
 	lockdep_assert_held(&shard->lock);
 	task->flags = KPOOL_FATE(reason);
 	kpool_move(shard, task, KPOOL_NOWHERE, KPOOL_DROPPING);
-	queue_work(kpool_wq, &shard->deferred);
+	kpool_defer(shard);
 }
 
 static bool kpool_can_expire(const struct kpool_task *task)
@@ -41,31 +41,34 @@ bool kpool_has_expired(struct kpool_shard *shard, const struct kpool_task *task)
 	return kpool_time_left(shard, task) < 0;
 }
 
-static struct kpool_task *kpool_first_to_expire(struct list_head *list)
+struct kpool_sweep {
+	unsigned int budget, skips;
+	s64 least_left;		/* 0 if it has to go on at once */
+};
+
+static struct kpool_task *kpool_first_to_expire(struct list_head *list, struct kpool_sweep *sweep)
 {
-	unsigned int budget = KPOOL_SHED_SCAN;
 	struct kpool_task *task;
 
 	list_for_each_entry(task, list, node) {
 		if (kpool_can_expire(task))
 			return task;
-		if (!--budget)
+		if (!sweep->skips) {
+			if (sweep->budget < KPOOL_BATCH)
+				sweep->least_left = 0;
 			break;
+		}
+		sweep->skips--;
 	}
 	return NULL;
 }
-
-struct kpool_sweep {
-	unsigned int budget;
-	s64 least_left;		/* 0 if the budget ran out */
-};
 
 static void kpool_sweep(struct kpool_shard *shard, struct list_head *list, struct kpool_sweep *sweep)
 {
 	struct kpool_task *task;
 	s64 left;
 
-	while ((task = kpool_first_to_expire(list))) {
+	while ((task = kpool_first_to_expire(list, sweep))) {
 		left = kpool_time_left(shard, task);
 		if (left >= 0 || !sweep->budget) {
 			sweep->least_left = clamp(left + 1, 0LL, sweep->least_left);
@@ -85,7 +88,9 @@ static bool kpool_may_shed(const struct kpool_shard *shard)
 /* Returns true if it stopped with more to drop. */
 bool kpool_shed(struct kpool_shard *shard)
 {
-	struct kpool_sweep sweep = { KPOOL_BATCH, ms_to_ktime(shard->limits.max_wait_ms) };
+	struct kpool_sweep sweep = {
+		KPOOL_BATCH, KPOOL_SHED_SCAN, ms_to_ktime(shard->limits.max_wait_ms),
+	};
 	struct kpool_shedding *shedding = &shard->shedding;
 	struct kpool_tasks *tasks = &shard->tasks;
 	struct list_head *level;

@@ -29,7 +29,7 @@ static void kpool_orphan(struct kpool_shard *shard, struct kpool_sequence *seque
 		return;
 	sequence->completing = true;
 	list_add_tail(&sequence->orphaned, &shard->orphans);
-	queue_work(kpool_wq, &shard->deferred);
+	kpool_defer(shard);
 }
 
 /* The step will not run, and those behind it may have been waiting only for it. */

@@ -16,4 +16,14 @@ void kpool_linger(struct kpool_shard *shard, struct kpool_step *step, u64 stamp)
 bool kpool_take_own_turn(struct kpool_step *step);
 struct kpool_step *kpool_next_step(struct kpool_sequence *sequence);
 
+/* The stamp of a task that lingers in this shard; 0 for any other. */
+static inline u64 kpool_lingering_stamp(struct kpool_shard *shard, struct kpool_task *task)
+{
+	struct kpool_step *step = to_kpool_step(task);
+
+	lockdep_assert_held(&shard->lock);
+	/* Only this shard's lock holder can set a stamp beside its address. */
+	return task->fn == __kpool_step_run && data_race(step->shard) == shard ? step->stamp : 0;
+}
+
 #endif /* KPOOL_STEP_H */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "../core/caller.h"
 #include "../core/line.h"
-#include "../core/sample.h"
+#include "../core/outcome.h"
 #include "../core/step.h"
 #include "../core/watch.h"
 #include "callback.h"
@@ -31,10 +31,13 @@ static struct kpool_step *kpool_take_next_step(struct kpool_sequence *sequence)
 static void kpool_call_done(struct kpool_step *step)
 {
 	void (*done)(struct kpool_step *step) = step->done;
+	struct kpool_sequence *sequence = step->sequence;
 
+	WRITE_ONCE(sequence->doing, step);
 	/* Release: from here on it can be submitted again, and we have read all we need of it. */
 	smp_store_release(&step->sequence, NULL);
 	done(step);
+	WRITE_ONCE(sequence->doing, NULL);
 }
 
 /* For a step that has lingered. Returns the next, without which the sequence may be gone. */
@@ -42,16 +45,32 @@ static struct kpool_step *kpool_complete_step(struct kpool_sequence *sequence,
 					      struct kpool_step *step)
 {
 	struct kpool_shard *shard = step->shard;
-	u64 stamp = step->stamp;
+	/* The step may be freed from here on, so cancels and resubmits go by a record. */
+	struct kpool_run run = {
+		.task = &step->task, .fn = step->task.fn, .group = &sequence->group,
+		.started = jiffies, .thread = current, .outcome = KPOOL_COMPLETED,
+		.birth = step->task.birth,
+	};
+
+	kpool_lock(shard);
+	swap(run.stamp, step->stamp);
+	kpool_add_run(shard, &run);
+	kpool_commit(shard);
 
 	kpool_call_done(step);
 	step = kpool_take_next_step(sequence);
 
 	kpool_lock(shard);
+	__hlist_del(&run.node);
 	shard->runs.lingering--;
 	kpool_count_held(shard, -1);
 	kpool_end_member(shard, &sequence->group, false);
-	kpool_notify_watches(shard, stamp);
+	kpool_notify_watches(shard, run.stamp);
+	if (run.followed) {
+		kpool_resume_follower(shard, &run);
+		kpool_note_waiting(shard);
+		kpool_unsettle(shard);
+	}
 	kpool_offer_room(shard);
 	kpool_commit(shard);
 	cond_resched();

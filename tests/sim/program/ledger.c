@@ -64,6 +64,8 @@ static void close_ticket(struct ticket *ticket)
 	note_if_group_full(ticket->group);
 	unplace(ticket);
 	ticket->stage = CLOSED;
+	ticket->job->closed_at = next_moment();
+	list_del(&ticket->in_job);
 	list_del(&ticket->in_pool);
 	if (ticket->group)
 		ticket->group->nr_open--;
@@ -91,8 +93,6 @@ static void count_outcome(struct ticket *ticket)
 	if (ticket->ran && !ticket->released)
 		count_twice(ticket, -1);
 	ticket->counted = true;
-	ticket->job->closed_at = next_moment();
-	list_del(&ticket->in_job);
 	pool->outcomes[ticket->outcome]++;
 	pool->quiet_since = NEVER;
 	if (ticket->outcome == COMPLETED && pool->asked_since) {
