@@ -47,6 +47,19 @@ static void tasks_expire_while_every_thread_is_stuck(struct kunit *test)
 	await_expiry(f, MANY + 2, MANY + 2);
 }
 
+static void tasks_expire_behind_forced_ones(struct kunit *test)
+{
+	struct fixture *f = START(test, KPOOL_PRESET_FIXED(1, NR_JOBS), EXPIRING);
+	unsigned int job;
+
+	occupy_by_force(f, 0, 0);
+	for (job = 1; job <= MANY; job++)
+		KUNIT_ASSERT_EQ(test, op_force(&f->jobs[job]), 0);
+	feed(f, MANY + 1, MANY + 20);
+	await_expiry(f, MANY + 1, MANY + 20);
+	KUNIT_EXPECT_EQ(test, stats(f)->queued, MANY);
+}
+
 /* A sweep and a worker would otherwise race for a task that has expired. */
 static void put_off_the_sweep(struct kpool *pool)
 {
@@ -259,6 +272,7 @@ static void bad_max_wait_is_refused_with_its_cause(struct kunit *test)
 }
 
 static struct kunit_case expiry_cases[] = {
+	KUNIT_CASE(tasks_expire_behind_forced_ones),
 	KUNIT_CASE_PARAM(tasks_expire_while_every_thread_is_stuck, every_layout),
 	KUNIT_CASE_PARAM(worker_drops_an_expired_task_instead_of_starting_it, unpinned),
 	KUNIT_CASE_PARAM(no_task_expires_before_its_own_time, unpinned),

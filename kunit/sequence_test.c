@@ -557,7 +557,66 @@ static void run_of_its_own_leaves_a_steps_turn_alone(struct kunit *test)
 	expect_done(f, "101");
 }
 
+static long op_cancel_stage_sync(struct job *job)
+{
+	return kpool_cancel_sync(NULL, task_of_stage(job->index));
+}
+
+static long op_flush_stage(struct job *job)
+{
+	return kpool_flush_task(NULL, task_of_stage(job->index));
+}
+
+static const struct {
+	const char *name;
+	op_t op;
+	long result, from_inside;
+} step_waits[] = {
+	{ "cancel_sync", op_cancel_stage_sync, KPOOL_RUNNING, KPOOL_RUNNING },
+	{ "flush_task", op_flush_stage, 0, -EDEADLK },
+};
+
+PARAMS(every_step_wait, AXIS(step_waits));
+
+static void wait_for_a_step_lasts_until_it_is_done(struct kunit *test)
+{
+	struct fixture *f = with_line(START(test, KPOOL_PRESET_FIXED(2, 8)));
+	struct call *early, *late;
+
+	start_stage(f, 0);
+	finish_early(f, 1, 1);
+	KUNIT_EXPECT_EQ(test, kpool_task_busy(task_of_stage(1)), KPOOL_RUNNING);
+	early = call_asleep(f, ROW(test, step_waits)->op, 1);
+
+	hold(f, DONE(1));
+	release(f, 0);
+	AWAIT(f, dones(1));
+	late = call_asleep(f, ROW(test, step_waits)->op, 1);
+	KUNIT_EXPECT_FALSE(test, call_has_returned(early));
+
+	release(f, DONE(1));
+	KUNIT_EXPECT_EQ(test, call_finish(early), ROW(test, step_waits)->result);
+	KUNIT_EXPECT_EQ(test, call_finish(late), ROW(test, step_waits)->result);
+	expect_done(f, "01");
+}
+
+static void sequence_does_not_wait_for_its_own_steps(struct kunit *test)
+{
+	struct fixture *f = with_line(START(test, KPOOL_PRESET_FIXED(2, 8)));
+
+	/* The first function of step 0, and the done function of step 1, both name step 1. */
+	set_body(f, 0, ROW(test, step_waits)->op, 1);
+	line.stages[1].on_done = ROW(test, step_waits)->op;
+	start_stage(f, 0);
+	finish_early(f, 1, 1);
+	expect_done(f, "01");
+	KUNIT_EXPECT_EQ(test, result_of(f, 0), ROW(test, step_waits)->from_inside);
+	KUNIT_EXPECT_EQ(test, READ_ONCE(line.stages[1].result), ROW(test, step_waits)->from_inside);
+}
+
 static struct kunit_case sequence_cases[] = {
+	KUNIT_CASE_PARAM(wait_for_a_step_lasts_until_it_is_done, every_step_wait),
+	KUNIT_CASE_PARAM(sequence_does_not_wait_for_its_own_steps, every_step_wait),
 	KUNIT_CASE_PARAM(steps_that_finish_in_reverse_are_done_in_order, every_layout),
 	KUNIT_CASE_PARAM(done_call_waits_for_the_one_before_to_return, unpinned),
 	KUNIT_CASE_PARAM(first_step_leaves_no_gap_though_no_worker_comes, every_removal),
