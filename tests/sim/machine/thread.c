@@ -149,13 +149,18 @@ void kthread_bind(struct task_struct *thread, unsigned int cpu)
 	thread->flags |= PF_NO_SETAFFINITY;
 }
 
+/* So that what the caller knows of another thread is out of date more often. */
+static void dally_over(const struct task_struct *thread)
+{
+	if (thread != current && !sim.paused && sim_one_in(sim.habits.linger_odds))
+		sim_linger();
+}
+
 int set_cpus_allowed_ptr(struct task_struct *thread, const struct cpumask *mask)
 {
 	might_sleep();
 	sim_step("set CPUs");
-	/* So that the mask is out of date more often. */
-	if (thread != current && !sim.paused && sim_one_in(sim.habits.linger_odds))
-		sim_linger();
+	dally_over(thread);
 	sim_note("%s may run on %#llx", thread->comm, mask->bits);
 	/* Linux lets a kernel thread onto a CPU that is going down, and then cannot move it off. */
 	sim_check(thread == current || !thread->started || !(mask->bits & sim.emptied),
@@ -175,6 +180,7 @@ int set_cpus_allowed_ptr(struct task_struct *thread, const struct cpumask *mask)
 void set_user_nice(struct task_struct *thread, long nice)
 {
 	sim_step("set nice");
+	dally_over(thread);
 	if (nice >= MIN_NICE && nice <= MAX_NICE)
 		thread->static_prio = NICE_TO_PRIO(nice);
 }

@@ -51,10 +51,9 @@ bool is_steady(const struct group *group, u64 moment)
 	return group && group->limited && !group->tuners && group->tuned_at < moment;
 }
 
-void set_group_limits(struct group *group)
+void limit_group(struct group *group, unsigned int running, unsigned int waiting)
 {
 	struct frame call = { .kind = GROUP_TUNE, .pool = group->pool, .group = group };
-	unsigned int running = sim_pick(0, 1, 1, 2, 3, 50), waiting = sim_pick(0, 0, 1, 2, 5, 40);
 	const struct kpool_config *config = &group->pool->config;
 	bool bad = running == 1 && config->reject == KPOOL_REJECT_CALLER_RUNS && !config->on_reject;
 	int err;
@@ -76,6 +75,13 @@ void set_group_limits(struct group *group)
 	group->tuners--;
 	group->tuned_at = next_moment();
 	leave(&call);
+}
+
+void set_group_limits(struct group *group)
+{
+	unsigned int running = sim_pick(0, 1, 1, 2, 3, 50);
+
+	limit_group(group, running, sim_pick(0, 0, 1, 2, 5, 40));
 }
 
 void op_group_set_limits(void)

@@ -62,6 +62,8 @@ static void wait_at_gate(struct job *job)
 	for (ktime_t pause = MSEC; !job->gate->open; pause = min(2 * pause, SEC))
 		sim_sleep(pause);
 	sim_sleep_until(job->gate->leave_at);
+	if (job->gate->leave_at && sim_now > job->gate->leave_at + USEC && sim_one_in(2))
+		sim_sleep(MSEC);
 }
 
 static void await_arrivals(const struct gate *gate, unsigned int count)
@@ -134,8 +136,11 @@ static void configure_fill(struct kpool_config *config)
 {
 	make_private(config);
 	config->queue_capacity = sim_pick(KPOOL_HANDOFF, 1, 3, 7, 20);
-	if (config->sharding == KPOOL_SHARD_PINNED && sim_one_in(2)) {
+	if (nr_cpu_ids <= 4 && !config->ordered && config->max_threads < 10 && sim_one_in(2))
+		config->sharding = KPOOL_SHARD_PINNED;
+	if (config->sharding == KPOOL_SHARD_PINNED && !sim_one_in(4)) {
 		config->reclaim_safe = true;
+		config->core_threads = 0;
 		start_lazily(config);
 	}
 }
@@ -364,4 +369,82 @@ static void configure_turns(struct kpool_config *config)
 void op_turns(void)
 {
 	play(configure_turns, take_turns);
+}
+
+static void overflow(struct pool *pool, struct gate *gate)
+{
+	struct group *group = new_group(pool);
+
+	limit_group(group, 0, 1);
+	for (int count = 0; count < 4 && !pool->refusals; count++)
+		submit(pool, new_part(wait_at_gate, gate), group);
+	sim_sleep(2 * HELP_LAG);
+}
+
+static void configure_pair(struct kpool_config *config)
+{
+	make_private(config);
+	config->ordered = false;
+	config->sharding = KPOOL_SHARD_CPU;
+	config->lazy_start = false;
+	config->core_threads = 2;
+	config->max_threads = 2;
+}
+
+static void configure_overflow(struct kpool_config *config)
+{
+	configure_pair(config);
+	config->queue_capacity = 10;
+	config->on_room = on_room;
+}
+
+/* A full group gets room as a guest starts its task, and is told so though no task ends. */
+void op_overflow(void)
+{
+	play(configure_overflow, overflow);
+}
+
+struct door {
+	struct group *group;
+	struct gate knocked, entered;
+};
+
+static int keep_knocking(void *data)
+{
+	struct door *door = data;
+
+	for (int count = 0; count < 10; count++)
+		submit(door->group->pool, new_part(pass_gate, &door->entered), door->group);
+	door->knocked.arrived++;
+	world.nr_actors--;
+	return 0;
+}
+
+static void knock(struct pool *pool, struct gate *gate)
+{
+	struct door *door = sim_alloc(sizeof(*door));
+
+	door->group = new_group(pool);
+	limit_group(door->group, 1, 0);
+	submit(pool, new_part(wait_at_gate, gate), door->group);
+	await_arrivals(gate, 1);
+	for (unsigned int round = 1; round <= 5; round++) {
+		start_actor(keep_knocking, door);
+		for (int steps = sim_below(50); steps; steps--)
+			sim_step("work");
+		submit_on(pick_cpu(pool), pool, new_part(pass_gate, &door->entered));
+		await_arrivals(&door->knocked, round);
+	}
+}
+
+static void configure_knock(struct kpool_config *config)
+{
+	configure_pair(config);
+	config->queue_capacity = KPOOL_HANDOFF;
+}
+
+/* The refusals of a group at max_running keep nobody else from a free thread. */
+void op_knock(void)
+{
+	play(configure_knock, knock);
 }

@@ -499,6 +499,7 @@ void op_scatter(void);
 
 /* clients.c */
 bool is_steady(const struct group *group, u64 moment);
+void limit_group(struct group *group, unsigned int running, unsigned int waiting);
 void set_group_limits(struct group *group);
 bool overfills_group(const struct ticket *ticket);
 bool passes_own_group(const struct ticket *ticket);
@@ -601,6 +602,8 @@ void op_nest(void);
 void op_ebb(void);
 void op_rescue(void);
 void op_turns(void);
+void op_overflow(void);
+void op_knock(void);
 void op_hold_up_sleep(void);
 
 /* scaling.c */

@@ -77,7 +77,7 @@ int program_spawns(const char *name)
 		world.stuck_spawns--;
 		pool->quiet_since = NEVER;
 	}
-	if (!sim_one_in(world.style.fail_odds))
+	if (!sim_one_in(pool->slow_spawns ? 3 : world.style.fail_odds))
 		return 0;
 	sim_note("the spawn of %s fails", name);
 	pool->spawn_failed = true;
