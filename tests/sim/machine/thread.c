@@ -152,8 +152,13 @@ void kthread_bind(struct task_struct *thread, unsigned int cpu)
 /* So that what the caller knows of another thread is out of date more often. */
 static void dally_over(const struct task_struct *thread)
 {
-	if (thread != current && !sim.paused && sim_one_in(sim.habits.linger_odds))
+	if (thread == current || sim.paused || !thread->started ||
+	    !sim_one_in(sim.habits.linger_odds))
+		return;
+	if (sim_one_in(2))
 		sim_linger();
+	else
+		sim_starve(current, MSEC + sim_below(MSEC));
 }
 
 int set_cpus_allowed_ptr(struct task_struct *thread, const struct cpumask *mask)

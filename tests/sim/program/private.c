@@ -62,8 +62,8 @@ static void wait_at_gate(struct job *job)
 	for (ktime_t pause = MSEC; !job->gate->open; pause = min(2 * pause, SEC))
 		sim_sleep(pause);
 	sim_sleep_until(job->gate->leave_at);
-	if (job->gate->leave_at && sim_now > job->gate->leave_at + USEC && sim_one_in(2))
-		sim_sleep(MSEC);
+	if (job->gate->leave_at)
+		sim_sleep(sim_below(3 * MSEC));
 }
 
 static void await_arrivals(const struct gate *gate, unsigned int count)
