@@ -43,6 +43,14 @@ static bool kpool_has_standing_chores(const struct kpool_shard *shard)
 	       (shard->load.away && !shard->pool->shared);
 }
 
+/* Whenever its queue runs empty, such a shard lets a task pass its group's turn in another. */
+static u8 kpool_light_chores(const struct kpool_shard *shard)
+{
+	bool passes = shard->ungrouped && shard->load.held && shard->pool->nr_shards > 1;
+
+	return passes ? KPOOL_FILL_THREADS : 0;
+}
+
 /* In this order, each step can only make work for later ones. */
 static void kpool_settle_all(struct kpool_shard *shard)
 {
@@ -66,7 +74,8 @@ static void kpool_settle_all(struct kpool_shard *shard)
 	}
 
 	shard->later.behind = behind;
-	shard->chores = behind || kpool_has_standing_chores(shard) ? KPOOL_ALL_CHORES : 0;
+	shard->chores = behind || kpool_has_standing_chores(shard) ? KPOOL_ALL_CHORES :
+			kpool_light_chores(shard);
 	if (behind)
 		kpool_nudge_in(shard, KPOOL_BATCH_PAUSE_NS);
 }
@@ -75,7 +84,7 @@ void __kpool_settle(struct kpool_shard *shard)
 {
 	if (shard->chores == KPOOL_FILL_THREADS && !kpool_fill_threads(shard) &&
 	    shard->chores == KPOOL_FILL_THREADS)
-		shard->chores = 0;
+		shard->chores = kpool_light_chores(shard);
 	else
 		kpool_settle_all(shard);
 }
