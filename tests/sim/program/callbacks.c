@@ -75,8 +75,8 @@ static void take_over(struct frame *frame)
 			submit(frame->pool, job, NULL);
 	}
 	/* As the guide advises. From a task this could wait in a circle. */
-	if (frame->kind == IN_HAND_BACK && !job->is_step && me()->callbacks == 1 && !me()->impatient &&
-	    sim_one_in(2))
+	if (frame->kind == IN_HAND_BACK && !job->is_step && me()->callbacks == 1 &&
+	    !me()->impatient && sim_one_in(2))
 		cancel_sync(frame->pool, job);
 	put_job(job);
 	dawdle();
