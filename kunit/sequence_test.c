@@ -614,7 +614,73 @@ static void sequence_does_not_wait_for_its_own_steps(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, READ_ONCE(line.stages[1].result), ROW(test, step_waits)->from_inside);
 }
 
+static void refused_step_is_still_found_where_it_lingers(struct kunit *test)
+{
+	struct fixture *f = with_line(START_CLIENTS(test, KPOOL_PRESET_FIXED(4, 8)));
+
+	need_two_cpus(test);
+	KUNIT_ASSERT_EQ(test, move_to(here), 0);
+	start_stage(f, 0);
+	finish_early(f, 1, 1);
+	KUNIT_ASSERT_EQ(test, move_to(there), 0);
+	KUNIT_EXPECT_EQ(test, append(1), -EBUSY);
+	KUNIT_EXPECT_EQ(test, kpool_task_busy(task_of_stage(1)), KPOOL_RUNNING);
+	expect_done(f, "01");
+}
+
+static void cancel_of_a_step_that_is_done_awaits_no_later_one(struct kunit *test)
+{
+	struct fixture *f = with_line(START(test, KPOOL_PRESET_FIXED(2, 8)));
+
+	start_stage(f, 0);
+	finish_early(f, 1, 1);
+	hold(f, DONE(1));
+	release(f, 0);
+	AWAIT(f, dones(1));
+	KUNIT_EXPECT_EQ(test, call(f, op_cancel_stage_sync, 0), 0);
+	expect_done(f, "01");
+}
+
+static long append_and_stay(struct job *job)
+{
+	int err = append(job->index);
+
+	count_up(&job->f->events);
+	wait_for_completion(&job->f->jobs[BLOCKER].gate);
+	return err;
+}
+
+static void await_and_take_back(struct kpool_task *task, void *arg)
+{
+	kpool_cancel_sync(NULL, task);
+	stage_returned(task, arg);
+}
+
+static long op_cancel_line(struct job *job)
+{
+	return kpool_group_cancel(&line.sequence.group, await_and_take_back, job->f);
+}
+
+static void hand_back_can_wait_for_the_done_call_that_resubmitted(struct kunit *test)
+{
+	struct fixture *f = with_line(START(test, KPOOL_PRESET_FIXED(2, 8)));
+	struct call *canceller;
+
+	hold(f, BLOCKER);
+	line.stages[0].on_done = append_and_stay;
+	KUNIT_ASSERT_EQ(test, append(0), 0);
+	AWAIT(f, count_of(&f->events));
+	canceller = call_asleep(f, op_cancel_line, 0);
+	KUNIT_EXPECT_EQ(test, returns(f, 0), 0);
+	release(f, BLOCKER);
+	KUNIT_EXPECT_EQ(test, call_finish(canceller), 1);
+	expect_done(f, "0");
+}
+
 static struct kunit_case sequence_cases[] = {
+	KUNIT_CASE_PARAM(refused_step_is_still_found_where_it_lingers, every_layout),
+	KUNIT_CASE(cancel_of_a_step_that_is_done_awaits_no_later_one),
+	KUNIT_CASE(hand_back_can_wait_for_the_done_call_that_resubmitted),
 	KUNIT_CASE_PARAM(wait_for_a_step_lasts_until_it_is_done, every_step_wait),
 	KUNIT_CASE_PARAM(sequence_does_not_wait_for_its_own_steps, every_step_wait),
 	KUNIT_CASE_PARAM(steps_that_finish_in_reverse_are_done_in_order, every_layout),

@@ -2,10 +2,22 @@
 /* The calls that a running task makes. */
 #include <linux/export.h>
 
+#include "../core/caller.h"
 #include "../core/member.h"
 #include "../threads/steps.h"
 #include "../threads/worker.h"
-#include "task.h"
+
+/* The outcome of this pool's that the caller is in, or NULL. */
+static struct kpool_run *kpool_current_run(struct kpool *pool)
+{
+	struct kpool_caller *caller = kpool_current_caller(pool);
+	struct kpool_thread *thread = kpool_own_thread(pool);
+
+	/* One with a group and no task is making a sequence's done calls. */
+	if (caller)
+		return caller->run.task || caller->run.group ? &caller->run : NULL;
+	return thread && thread->worker.state == KPOOL_WORKER_BUSY ? &thread->worker.run : NULL;
+}
 
 struct kpool_task *kpool_current_task(void)
 {

@@ -153,7 +153,7 @@ static int kpool_abort(struct kpool_shard *shard, const struct kpool_bid *bid)
 	if (!pool->shared)
 		return -EAGAIN;
 	kpool_show_full(shard);
-	return kpool_show_refusal(shard, !kpool_find_run(shard, bid->task)) ? -EAGAIN : -ESTALE;
+	return kpool_show_refusal(shard, !kpool_is_running(shard, bid->task)) ? -EAGAIN : -ESTALE;
 }
 
 /* Follows an offer that gave -EAGAIN, in the same hold. With -ESTALE the submit starts again. */

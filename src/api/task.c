@@ -12,34 +12,22 @@
 #include "../threads/worker.h"
 #include "task.h"
 
-/* The outcome of this pool's that the caller is in, or NULL. */
-struct kpool_run *kpool_current_run(struct kpool *pool)
-{
-	struct kpool_caller *caller = kpool_current_caller(pool);
-	struct kpool_thread *thread = kpool_own_thread(pool);
-
-	/* One with a group and no task is making a sequence's done calls. */
-	if (caller)
-		return caller->run.task || caller->run.group ? &caller->run : NULL;
-	return thread && thread->worker.state == KPOOL_WORKER_BUSY ? &thread->worker.run : NULL;
-}
-
 static bool kpool_is_run_of(const struct kpool_run *run, const struct kpool_task *task)
 {
 	return run->task == task && run->birth == READ_ONCE(task->birth);
 }
 
-/* Are we in a function of the sequence that the task is a step of? It may be waiting for us. */
-static bool kpool_is_fellow_step(struct kpool *pool, struct kpool_task *task)
+/* Is @run, which is ours, in the sequence of a step that may be waiting for it? */
+static bool kpool_is_fellow_step(const struct kpool_run *run, struct kpool_task *task)
 {
-	struct kpool_run *run = kpool_current_run(pool);
 	struct kpool_sequence *sequence;
 
-	if (task->fn != __kpool_step_run || !run || !run->group || !run->group->step_fn)
+	if (task->fn != __kpool_step_run || !run->group || !run->group->step_fn)
 		return false;
 	sequence = container_of(run->group, struct kpool_sequence, group);
+	/* The hand-back of a step that its done function has resubmitted must wait for that. */
 	return READ_ONCE(to_kpool_step(task)->sequence) == sequence ||
-	       READ_ONCE(sequence->doing) == to_kpool_step(task);
+	       (!kpool_gives_up(run) && READ_ONCE(sequence->doing) == to_kpool_step(task));
 }
 
 static enum kpool_role kpool_role_in(struct kpool *pool, struct kpool_task *task)
@@ -47,9 +35,11 @@ static enum kpool_role kpool_role_in(struct kpool *pool, struct kpool_task *task
 	enum kpool_role role = KPOOL_OUTSIDER;
 
 	kpool_for_each_own_caller(caller, pool)
-		if (kpool_is_run_of(&caller->run, task) && role != KPOOL_RUNNER)
+		if (kpool_is_fellow_step(&caller->run, task))
+			role = KPOOL_RUNNER;
+		else if (kpool_is_run_of(&caller->run, task) && role != KPOOL_RUNNER)
 			role = kpool_gives_up(&caller->run) ? KPOOL_TAKER : KPOOL_RUNNER;
-	return kpool_is_fellow_step(pool, task) ? KPOOL_RUNNER : role;
+	return role;
 }
 
 enum kpool_role kpool_role(struct kpool *named, struct kpool_task *task)
@@ -59,7 +49,8 @@ enum kpool_role kpool_role(struct kpool *named, struct kpool_task *task)
 	struct kpool_shard *last;
 
 	if (thread && thread->worker.state == KPOOL_WORKER_BUSY &&
-	    kpool_is_run_of(&thread->worker.run, task))
+	    (kpool_is_run_of(&thread->worker.run, task) ||
+	     kpool_is_fellow_step(&thread->worker.run, task)))
 		return KPOOL_RUNNER;
 
 	last = kpool_hold_last(task);

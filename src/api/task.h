@@ -20,7 +20,6 @@ struct kpool_awaited {
 	bool runs_only;
 };
 
-struct kpool_run *kpool_current_run(struct kpool *pool);
 enum kpool_role kpool_role(struct kpool *named, struct kpool_task *task);
 struct kpool_shard *kpool_shard_to_ask(struct kpool *pool, const struct kpool_task *task);
 bool kpool_wait_for_step(struct kpool_shard *shard, struct kpool_task *task)

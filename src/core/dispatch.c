@@ -125,7 +125,7 @@ static bool kpool_was_searched(const struct kpool_bid *bid, u32 claim)
 static bool kpool_is_astray(struct kpool_shard *shard, const struct kpool_bid *bid)
 {
 	return shard != bid->home && kpool_is_pinned(shard->pool) &&
-	       !kpool_find_run(shard, bid->task);
+	       !kpool_is_running(shard, bid->task);
 }
 
 /* Does the task wait in some shard, or is another call moving it to one? */
@@ -260,4 +260,5 @@ void kpool_withdraw(struct kpool_shard *shard, struct kpool_task *task)
 	if (kpool_place_of(task) == KPOOL_PROMISED)
 		kpool_unsettle(shard);
 	kpool_move_any(shard, task, KPOOL_NOWHERE);
+	kpool_note_unlined_gone(shard);
 }

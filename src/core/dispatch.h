@@ -12,6 +12,7 @@
 #include "member.h"
 #include "run.h"
 #include "sample.h"
+#include "step.h"
 
 void kpool_wait_behind(struct kpool_shard *shard, struct kpool_task *task, struct kpool_run *run);
 void kpool_give_new_thread(struct kpool_shard *shard, struct kpool_task *task);
@@ -25,6 +26,12 @@ void kpool_withdraw(struct kpool_shard *shard, struct kpool_task *task);
 int kpool_judge(struct kpool_shard *shard, struct kpool_bid *bid, enum kpool_right right);
 int kpool_accept(struct kpool_shard *shard, struct kpool_bid *bid);
 int kpool_offer(struct kpool_shard *shard, struct kpool_bid *bid);
+
+/* Such a task is tied to this shard. The caller keeps it alive. */
+static inline bool kpool_is_running(struct kpool_shard *shard, struct kpool_task *task)
+{
+	return kpool_find_run(shard, task) || kpool_lingering_stamp(shard, task);
+}
 
 static inline u32 *kpool_arrivals(struct kpool *pool, const struct kpool_task *task)
 {

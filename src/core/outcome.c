@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "outcome.h"
-#include "step.h"
 
 /* @run has ended with its task waiting behind it. */
 void kpool_resume_follower(struct kpool_shard *shard, struct kpool_run *run)
@@ -16,12 +15,6 @@ void kpool_resume_follower(struct kpool_shard *shard, struct kpool_run *run)
 		kpool_follow(shard, other, true);
 	else
 		kpool_move_any(shard, task, KPOOL_QUEUED);
-}
-
-/* For a task that the caller keeps alive. */
-bool kpool_is_running(struct kpool_shard *shard, struct kpool_task *task)
-{
-	return kpool_find_run(shard, task) || kpool_lingering_stamp(shard, task);
 }
 
 /* Cancels the task if it waits here. Returns what kpool_cancel() does. */

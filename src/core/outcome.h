@@ -9,7 +9,6 @@
 #include "watch.h"
 
 void kpool_resume_follower(struct kpool_shard *shard, struct kpool_run *run);
-bool kpool_is_running(struct kpool_shard *shard, struct kpool_task *task);
 unsigned int kpool_remove(struct kpool_shard *shard, struct kpool_task *task);
 
 /* Most tasks need nothing of a worker but the call. */

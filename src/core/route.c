@@ -43,7 +43,7 @@ static struct kpool_shard *kpool_next_hop(struct kpool_shard *shard, struct kpoo
 	if (!id)
 		return wanted;
 	if (id == shard->id) {
-		if (shard == wanted || kpool_find_run(shard, task) ||
+		if (shard == wanted || kpool_is_running(shard, task) ||
 		    READ_ONCE(task->claim) != (kpool_idle_claim(id) | bid->mark))
 			return shard;
 		return kpool_rehome(task, id, wanted->id, bid->mark) ? wanted : NULL;
@@ -144,7 +144,7 @@ struct kpool_shard *kpool_tender(struct kpool_shard *shard, struct kpool_bid *bi
 			tries = pool->nr_shards - 1;
 		}
 		wanted = kpool_pass_on(shard, bid);
-		if (kpool_find_run(shard, bid->task))
+		if (kpool_is_running(shard, bid->task))
 			return shard;
 		wanted = tries ? wanted : NULL;
 		tries = wanted ? tries - 1 : 0;

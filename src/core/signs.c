@@ -161,7 +161,7 @@ static void kpool_settle_room_signs(struct kpool_shard *shard)
 			kpool_call_courier(pool);
 		/* The last waiter went elsewhere, so no task may end here to tell of the room. */
 		if (pool->shared && shard->room.armed && !kpool_refuses_newcomers(shard))
-			queue_work(kpool_wq, &shard->deferred);
+			kpool_defer(shard);
 	}
 	if (!signs->full || kpool_refuses_newcomers(shard))
 		return;

@@ -82,6 +82,7 @@ void kpool_finish_step(struct kpool_shard *shard, struct kpool_run *run, struct 
 {
 	struct kpool_sequence *sequence = step->sequence;
 	struct kpool_step *next = NULL;
+	u16 birth = run->birth;
 	bool own_turn;
 
 	kpool_lock(shard);
@@ -99,8 +100,11 @@ void kpool_finish_step(struct kpool_shard *shard, struct kpool_run *run, struct 
 		next = kpool_take_next_step(sequence);
 	}
 	while (next) {
-		/* Later steps can keep us here for ever, and must not keep a flush waiting. */
+		/* Later steps can keep us here for ever, and must not keep a flush or cancel waiting. */
 		kpool_lock(shard);
+		/* No search finds a record in another birth's bucket. A follower needs its place. */
+		if (!run->followed)
+			run->birth = ~birth;
 		kpool_notify_watches(shard, kpool_restamp(shard, run));
 		kpool_commit(shard);
 		next = kpool_complete_step(sequence, next);
