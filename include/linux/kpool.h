@@ -456,7 +456,7 @@ struct kpool_group {
 	unsigned long label;
 	/* private: under its own lock, but for the sleepers, who are under the first shard's */
 	raw_spinlock_t lock;
-	struct list_head waiting;	/* members that have not begun, but for the next two lists */
+	struct list_head waiting;	/* members that have not begun, but for those below */
 	struct list_head queued;	/* have left the line, and have no thread yet */
 	struct list_head line;		/* await their turn or the limit */
 	struct list_head blocked;
@@ -496,7 +496,7 @@ struct kpool_step {
 	struct kpool_sequence *sequence;
 	struct list_head node;
 	struct kpool_shard *shard;	/* once it has finished out of turn, where it did */
-	u64 stamp;			/* under that shard's lock: its submit's until it is done, or 0 */
+	u64 stamp;			/* under that shard's lock: 0 unless it lingers there */
 };
 
 /**
@@ -801,7 +801,7 @@ static inline void __kpool_task_init(struct kpool_task *task, kpool_fn_t fn, con
 #define __KPOOL_TASK_MAP(name, func) \
 	.lockdep_map = STATIC_LOCKDEP_MAP_INIT("(kpool_task)" #func, &(name)),
 #else
-#define __KPOOL_TASK_MAP(name, func)
+#define __KPOOL_TASK_MAP(...)
 #endif
 
 /* For tasks and timers in static memory. @name is the object, such as "state.task". */

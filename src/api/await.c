@@ -31,8 +31,8 @@ static bool kpool_is_only_runner(struct kpool_task *task)
 	struct kpool_thread *thread = kpool_current_thread();
 	struct kpool_group *group = task->group;
 
-	/* Whoever is changing the limit has not promised the new one yet. */
 	return thread && group && thread->worker.state == KPOOL_WORKER_BUSY &&
+	       /* Whoever is changing the limit has not promised the new one yet. */
 	       thread->worker.run.group == group && data_race(group->max_running) == 1;
 }
 

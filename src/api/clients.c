@@ -22,16 +22,18 @@ static struct kpool_shard *kpool_go_to(struct kpool_shard *shard, struct kpool_s
 }
 
 /* Puts every member that has not started back in the line, so that the new limits judge it. */
-static struct kpool_shard *kpool_recall_members(struct kpool_shard *shard, struct kpool_group *group)
+static struct kpool_shard *kpool_recall_members(struct kpool_shard *shard,
+						struct kpool_group *group)
 	__must_hold(&shard->lock) __must_hold(&group->lock)
 {
 	unsigned long left = group->nr_pending;
+	struct kpool_shard *next;
 	struct kpool_task *task;
 
 	while (left && (task = kpool_next_to_recall(group))) {
 		if (!kpool_waits_in(task, shard->id)) {
-			shard = kpool_go_to(shard, kpool_shard_with_id(group->pool, kpool_last_id(task)),
-					    group);
+			next = kpool_shard_with_id(group->pool, kpool_last_id(task));
+			shard = kpool_go_to(shard, next, group);
 			continue;
 		}
 		kpool_recall_member(shard, task);

@@ -162,17 +162,18 @@ EXPORT_SYMBOL_GPL(kpool_submit_on);
 /* A line is cheapest in one shard. In a pinned pool, tasks stay with their CPU all the same. */
 static struct kpool_shard *kpool_home_of(struct kpool *pool, struct kpool_group *group)
 {
-	/* A stale answer is a shard of the pool too. */
-	struct kpool_shard *home = group && pool->shared &&
-				   data_race(group->nr_queued + group->nr_held) ?
-				   READ_ONCE(group->home) : NULL;
+	struct kpool_shard *home = NULL;
 
+	/* A stale answer is a shard of the pool too. */
+	if (group && pool->shared && data_race(group->nr_queued + group->nr_held))
+		home = READ_ONCE(group->home);
 	return home ?: kpool_local_shard(pool);
 }
 
 int kpool_group_submit(struct kpool_group *group, struct kpool_task *task)
 {
-	return kpool_submit_to(kpool_home_of(group->pool, group), task, group, KPOOL_NEWCOMER, NULL);
+	return kpool_submit_to(kpool_home_of(group->pool, group), task, group, KPOOL_NEWCOMER,
+			       NULL);
 }
 EXPORT_SYMBOL_GPL(kpool_group_submit);
 
@@ -225,8 +226,8 @@ static int __kpool_submit_wait(struct kpool *pool, struct kpool_task *task,
 	might_sleep();
 	if (err)
 		return err;
-	/* A limit that is being set is checked by the next call. */
 	if (timeout > 0 && (pool->config.queue_capacity != KPOOL_UNBOUNDED ||
+			    /* A limit that is being set is checked by the next call. */
 			    (group && data_race(group->max_waiting))))
 		kpool_check_reclaim(pool);
 	return kpool_submit_to(kpool_home_of(pool, group), task, group, KPOOL_NEWCOMER, &patience);

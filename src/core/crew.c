@@ -56,7 +56,7 @@ static bool kpool_may_grow_for(const struct kpool_shard *shard, const struct kpo
 	/* A pinned shard gives back what it has borrowed, whatever the growth order. */
 	return kpool_is_pinned(shard->pool) || kpool_may_grow(&shard->limits, &shard->load) ||
 	       kpool_may_lend_on_demand(shard, host) ||
-	       /* Its tasks count as ours if it can add no thread. It asks again if this is stale. */
+	       /* If it can add no thread, its tasks are ours. It asks again if this is stale. */
 	       (!shard->load.threads && !data_race(host->limits.max_threads));
 }
 

@@ -46,8 +46,8 @@ static __always_inline void kpool_promote(struct kpool_shard *shard)
 	if (likely((task->flags & (KPOOL_TASK_PLACE | KPOOL_TASK_LINED)) == KPOOL_QUEUED))
 		kpool_move(shard, task, KPOOL_QUEUED, KPOOL_PROMISED);
 	else
-		kpool_move_any(shard, task,
-			       kpool_place_of(task) == KPOOL_QUEUED ? KPOOL_PROMISED : KPOOL_PARKED);
+		kpool_move_any(shard, task, kpool_place_of(task) == KPOOL_QUEUED ? KPOOL_PROMISED :
+										   KPOOL_PARKED);
 }
 
 /*

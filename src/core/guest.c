@@ -43,7 +43,8 @@ struct kpool_shard *kpool_leave_home(struct kpool_shard *home, struct kpool_work
 		return NULL;
 
 	if (load->busy + load->promised == load->threads)
-		kpool_move_any(home, list_last_entry(&home->tasks.promised, struct kpool_task, node),
+		kpool_move_any(home,
+			       list_last_entry(&home->tasks.promised, struct kpool_task, node),
 			       KPOOL_QUEUED);
 	kpool_count_away(home, 1);
 	WRITE_ONCE(worker->at, host);

@@ -24,7 +24,8 @@ static void kpool_count_member(struct kpool_group *group, enum kpool_place place
 		group->nr_held += change;
 }
 
-static void kpool_move_lined(struct kpool_shard *shard, struct kpool_task *task, enum kpool_place to)
+static void kpool_move_lined(struct kpool_shard *shard, struct kpool_task *task,
+			     enum kpool_place to)
 {
 	enum kpool_place from = kpool_place_of(task);
 	struct kpool_group *group = task->group;

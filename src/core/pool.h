@@ -112,7 +112,7 @@ struct kpool {
 	struct kpool_callers callers;
 	struct kpool_headcount headcount;
 	struct kpool_turn turn;
-	struct list_head groups;	/* O: those that have had two tasks pending, and still have one */
+	struct list_head groups;	/* O: from their second pending task until they have none */
 	mempool_t *flushes;		/* S: a watch for each shard, if there are several */
 	refcount_t refs;		/* S: of owner, spawner and waiters, on the memory alone */
 	struct rcu_head rcu;		/* S */

@@ -97,7 +97,8 @@ struct kpool_runs {
 	u64 outcomes[KPOOL_OUTCOMES];
 	unsigned int guests;		/* other shards' workers, each with a place reserved */
 	unsigned int droppers;		/* workers and guests that are in a drop */
-	unsigned long lingering;	/* steps that have run, and wait for their turn to be done */
+	unsigned long lingering;	/* steps that have run, and await their done call */
+	kpool_fn_t step_fn;		/* the function of their tasks */
 	u64 expired;
 	u64 helped;			/* tasks that guests have taken */
 };
@@ -306,8 +307,8 @@ struct kpool_shard {
 	unsigned int index;		/* I: in pool->shards */
 	int node;			/* I: for its memory and threads */
 	cpumask_var_t cpus;		/* I: whose submits it takes while it has a share */
-	struct kpool_group *ungrouped;	/* I: in a fair pool, takes the turns of tasks with no group */
-	struct list_head orphans;	/* L: step.c; sequences whose done calls no worker will make */
+	struct kpool_group *ungrouped;	/* I: in a fair pool, that of the tasks with none */
+	struct list_head orphans;	/* L: step.c; sequences that no worker is completing */
 	struct work_struct deferred;	/* S: empties that and tasks.dropping */
 	struct list_head dying;		/* M: exited workers that are not dead yet */
 	struct rcu_head rcu;		/* S */

@@ -63,7 +63,8 @@ static struct kpool_task *kpool_first_to_expire(struct list_head *list, struct k
 	return NULL;
 }
 
-static void kpool_sweep(struct kpool_shard *shard, struct list_head *list, struct kpool_sweep *sweep)
+static void kpool_sweep(struct kpool_shard *shard, struct list_head *list,
+			struct kpool_sweep *sweep)
 {
 	struct kpool_task *task;
 	s64 left;

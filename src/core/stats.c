@@ -44,7 +44,8 @@ static unsigned long kpool_queue_remaining(const struct kpool_shard *shard)
 	if (capacity == KPOOL_UNBOUNDED)
 		return ULONG_MAX;
 	capacity += shard->load.away;
-	return capacity - min(capacity, shard->load.queued + shard->load.held + shard->load.reserved);
+	return capacity - min(capacity,
+			      shard->load.queued + shard->load.held + shard->load.reserved);
 }
 
 /* A task that has the place of a worker who is away is in no place of the queue's. */

@@ -16,7 +16,8 @@ void kpool_add_step(struct kpool_group *group, struct kpool_step *step)
 /* The first step, if it lingers. */
 static struct kpool_step *kpool_due_step(struct kpool_sequence *sequence)
 {
-	struct kpool_step *step = list_first_entry_or_null(&sequence->steps, struct kpool_step, node);
+	struct kpool_step *step = list_first_entry_or_null(&sequence->steps, struct kpool_step,
+							   node);
 
 	return step && step->shard ? step : NULL;
 }
@@ -67,6 +68,7 @@ void kpool_linger(struct kpool_shard *shard, struct kpool_step *step, u64 stamp)
 	if (!group->nr_finished++)
 		group->progress = jiffies;
 	shard->runs.lingering++;
+	shard->runs.step_fn = step->task.fn;
 	kpool_count_held(shard, 1);
 	/* That may have taken the queue past its bound. */
 	shard->chores |= KPOOL_FILL_THREADS;

@@ -22,8 +22,10 @@ static inline u64 kpool_lingering_stamp(struct kpool_shard *shard, struct kpool_
 	struct kpool_step *step = to_kpool_step(task);
 
 	lockdep_assert_held(&shard->lock);
+	if (!shard->runs.lingering || task->fn != shard->runs.step_fn)
+		return 0;
 	/* Only this shard's lock holder can set a stamp beside its address. */
-	return task->fn == __kpool_step_run && data_race(step->shard) == shard ? step->stamp : 0;
+	return data_race(step->shard) == shard ? step->stamp : 0;
 }
 
 #endif /* KPOOL_STEP_H */

@@ -22,7 +22,8 @@ static_assert(sizeof_field(struct kpool_limits, seen.values) == KPOOL_NR_LIMITS 
 
 void kpool_mend_name(char name[KPOOL_MAX_NAME + 1]);
 int kpool_check_config(const char *name, const struct kpool_config *config);
-const char *kpool_limits_fault(const struct kpool_limits *limits, const struct kpool_config *config);
+const char *kpool_limits_fault(const struct kpool_limits *limits,
+			       const struct kpool_config *config);
 void kpool_fill_defaults(struct kpool_config *config);
 void kpool_fill_default_limits(struct kpool_limits *limits);
 struct kpool_limits kpool_limits_of(const struct kpool_config *config);

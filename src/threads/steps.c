@@ -100,9 +100,9 @@ void kpool_finish_step(struct kpool_shard *shard, struct kpool_run *run, struct 
 		next = kpool_take_next_step(sequence);
 	}
 	while (next) {
-		/* Later steps can keep us here for ever, and must not keep a flush or cancel waiting. */
+		/* Later steps can keep us here for ever, and must hold up no flush or cancel. */
 		kpool_lock(shard);
-		/* No search finds a record in another birth's bucket. A follower needs its place. */
+		/* In the wrong bucket, no search finds it. But a follower needs its place. */
 		if (!run->followed)
 			run->birth = ~birth;
 		kpool_notify_watches(shard, kpool_restamp(shard, run));
