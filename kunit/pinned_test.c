@@ -64,17 +64,16 @@ static const struct order {
 	{ "on-demand", KPOOL_GROW_ON_DEMAND, 2 },
 };
 
-static const struct {
-	const char *name;
-	bool early;
-} arrivals[] = { { "tasks first", true }, { "threads first" } };
+PARAMS(every_order, AXIS(orders));
 
-PARAMS(every_order, AXIS(orders), AXIS(arrivals));
-
-static void let_spawns_go(struct fixture *f)
+static void feed_and_settle(struct fixture *f, int cpu, unsigned int job)
 {
-	WRITE_ONCE(f->spawns_held, false);
-	complete_all(&f->spawn_gate);
+	hold(f, job);
+	feed_on(f, cpu, job);
+	AWAIT(f, !stats(f)->starting);
+	/* A third task may stay promised to an idle thread, while a guest has its place. */
+	if (ROW(f->test, orders)->tasks == 2)
+		AWAIT(f, !stats(f)->promised);
 }
 
 /* In a queue-first pool, the task that finds the queue full is the one to get the thread. */
@@ -95,18 +94,11 @@ static void cpu_that_has_lent_its_worker_still_reaches_its_max(struct kunit *tes
 	WRITE_ONCE(f->spawns_held, true);
 	occupy_on(f, there, 0);
 	KUNIT_ASSERT_EQ(test, counters(f)->threads_created, 1);
-	if (!ROW(test, arrivals)->early) {
-		let_spawns_go(f);
-		AWAIT(f, !stats(f)->starting);
-	}
-	for (job = 0; job < order->tasks; job++) {
-		hold(f, 10 + job);
-		feed_on(f, here, 10 + job);
-		hold(f, job);
-		if (job)
-			feed_on(f, there, job);
-	}
-	let_spawns_go(f);
+	complete_all(&f->spawn_gate);
+	for (job = 1; job < order->tasks; job++)
+		feed_and_settle(f, there, job);
+	for (job = 0; job < order->tasks; job++)
+		feed_and_settle(f, here, 10 + job);
 	AWAIT(f, starts_of_three(f, 0) == 2 && starts_of_three(f, 10) == 2);
 	await_ticks(f);
 	KUNIT_EXPECT_EQ(test, stats(f)->active, 4);

@@ -113,7 +113,7 @@ growth_acts() {
 # The number of threads is loose, since an emulated CPU that stops looks like a task that spins.
 on_demand_takes_a_burst_on_few_threads() {
 	create burst 0 256 -1 growth=2
-	submit quick 5000
+	submit brief 5000
 	drain
 	has completed=5000
 	at_least $((2 * CPUS + 32)) "$(cat "$sys/largest")"
@@ -562,7 +562,9 @@ scenario "queue_capacity moves the bound and loses no task" queue_capacity_acts
 scenario "keep_alive_ms reaches threads that are already idle" keep_alive_acts
 scenario "growth changes the order" growth_acts
 case $KERNEL in
-stock-*) scenario "on-demand takes a burst on few threads" on_demand_takes_a_burst_on_few_threads ;;
+stock-*)
+	scenario "on-demand takes a burst on few threads" on_demand_takes_a_burst_on_few_threads
+	;;
 esac
 scenario "max_wait_ms reaches tasks that are already waiting" max_wait_acts
 scenario "only the owner switches expiry on or off" only_the_owner_switches_expiry
@@ -589,5 +591,7 @@ scenario "oldest_run_ms shows a stuck task in a pool that flows" oldest_run_show
 scenario "no file shows a kernel address" shows_no_address
 scenario "any formatted name makes one directory of its own" any_name_makes_a_directory
 case $KERNEL in
-debug-*) scenario "reading a pool's files takes no module-wide lock" reads_take_no_lock_of_the_module ;;
+debug-*)
+	scenario "reading a pool's files takes no module-wide lock" reads_take_no_lock_of_the_module
+	;;
 esac
