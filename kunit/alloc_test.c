@@ -2,8 +2,7 @@
 /* The names that kpool_alloc() makes. */
 #include "steps.h"
 
-#define TEN	"0123456789"
-#define SIXTY	TEN TEN TEN TEN TEN TEN
+#define SIXTY "012345678901234567890123456789012345678901234567890123456789"
 
 static const struct kpool_config config = { .max_threads = 1, .queue_capacity = 1 };
 
@@ -70,7 +69,7 @@ static void racing_callers_each_get_a_name(struct kunit *test)
 
 	race_start(f, alloc_a_twin);
 	KUNIT_EXPECT_EQ(test, race_finish(f), NR_RACERS);
-	KUNIT_EXPECT_EQ(test, fixture_shell("cd /sys/kernel/kpool && ls -d twin twin#2 twin#3 twin#4"),
+	KUNIT_EXPECT_EQ(test, fixture_shell("cd /sys/kernel/kpool; ls twin twin#2 twin#3 twin#4"),
 			0);
 	for (i = 0; i < NR_RACERS; i++)
 		kpool_destroy(twins[i]);

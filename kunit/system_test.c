@@ -16,13 +16,11 @@ static const struct shared {
 
 PARAMS(every_pool, AXIS(pools));
 
-#define for_each_shared(row) for ((row) = pools; (row) < pools + ARRAY_SIZE(pools); (row)++)
-
 static void drain_all(struct fixture *f)
 {
 	const struct shared *row;
 
-	for_each_shared(row)
+	for (row = pools; row < pools + ARRAY_SIZE(pools); row++)
 		kpool_drain(*row->pool);
 }
 
@@ -40,13 +38,13 @@ static void pools_have_no_thread_before_use_or_after_the_keep_alive(struct kunit
 	struct fixture *f = start_shared(test);
 	const struct shared *row;
 
-	for_each_shared(row) {
+	for (row = pools; row < pools + ARRAY_SIZE(pools); row++) {
 		KUNIT_EXPECT_STREQ(test, kpool_name(*row->pool), row->name);
 		KUNIT_EXPECT_EQ(test, fixture_stats(f, *row->pool)->threads, 0);
 		KUNIT_EXPECT_TRUE(test, kpool_queue(*row->pool, task_at(f, row - pools)));
 	}
 	AWAIT(f, count_of(&f->runs) == ARRAY_SIZE(pools));
-	for_each_shared(row)
+	for (row = pools; row < pools + ARRAY_SIZE(pools); row++)
 		AWAIT(f, !fixture_stats(f, *row->pool)->threads);
 }
 
