@@ -16,6 +16,7 @@ scenario() {
 	local name=$1
 
 	shift
+	[ "${CASE:-}" != "$1" ] || CASE=$name
 	check "$name" with_clean_slate "$@"
 }
 
