@@ -83,6 +83,8 @@ BOUND = [
     ("declared outside", body("queue_work(kernels_queue, &t->work); // here")),
     ("declared outside", "static void f(struct thing *t, struct foreign *u)\n{\n"
                          "\tqueue_work(t->queue, &u->work); // here\n}\n"),
+    ("declared outside", "static void f(struct foreign *u)\n{\n"
+                         "\tflush_workqueue(u->thing->queue); // here\n}\n"),
     ("defined outside", "extern struct workqueue_struct *theirs; // here\n"
      + body("queue_work(theirs, &t->work);")),
     ("passed to kblockd_schedule_work()", body("kblockd_schedule_work(&t->work); // here")),

@@ -93,6 +93,9 @@ class Flow(Values):
                     self.expect(expr, parameter, call.first)
                 elif self.value(expr) and self.adopt([parameter]):
                     self.use(expr)
+                elif parameter.type_at and parameter.type_at.step(-1).text == "struct":
+                    # Its type shows that this is another field of the same name, in a macro.
+                    self.use(expr)
             # A work_func_t has no list of parameters here.
             if pointer and not parameters and (len(arguments) == 1 or self.value(expr)):
                 self.expect(expr, pointer.member, call.first)
@@ -149,6 +152,8 @@ class Flow(Values):
 
     def _store(self, target: Expr, expr: Expr | None, at: Token) -> None:
         self._assign(self.use(target), self.declarations(target), expr, at, str(target))
+        if value := self.value(expr):
+            self.join_namesakes(target, value.member)
 
     def _assign(self, target: Value | None, found: Sequence[Declared], expr: Expr | None,
                 at: Token, name: str) -> None:

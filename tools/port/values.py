@@ -315,11 +315,19 @@ class Values:
             pass
         elif not found and not cast and self._is_outside(core):
             self.strangers.add(core.callee)
+            self.join_namesakes(core, member)
             self.stay(member, expr.first, f"'{core}' is declared outside this folder")
             if core.op in (".", "->") and self.symbols.structs_of(core.parts[0]) is None:
                 self.refuse(core.first, f"cannot tell the type of '{core.parts[0]}'")
         else:
             self.refuse(expr.first, f"cannot tell where '{expr}' comes from")
+
+    def join_namesakes(self, expr: Expr, member: Hashable) -> None:
+        """A pointer in a struct from outside can lead back to a struct of this folder."""
+        if expr.op == "->" and expr.parts[0].bare.op in (".", "->") \
+                and not self.declarations(expr.parts[0]):
+            for one in self.followed(self.symbols.fields.get(expr.last.text, [])):
+                self.groups.join(member, one)
 
     def _is_outside(self, expr: Expr) -> bool:
         if any(token.text == "##" for token in expr.first.step(-1).through(expr.last.step(1))):
