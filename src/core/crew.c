@@ -20,8 +20,6 @@ static void kpool_count_threads(struct kpool_shard *shard, int change)
 	if (!change)
 		return;
 	shard->load.threads += change;
-	/* Below its maximum again, the shard has to notice a queue that demand can grow it for. */
-	kpool_reset_level(shard);
 	raw_spin_lock(&shard->pool->lock);
 	headcount->threads += change;
 	headcount->largest = max(headcount->largest, headcount->threads);

@@ -33,8 +33,13 @@ void kpool_count_waiter(struct kpool_shard *shard, int change)
 void kpool_watch_demand(struct kpool_shard *shard)
 {
 	lockdep_assert_held(&shard->lock);
-	if (shard->demand.watching || !shard->load.queued || !kpool_has_demand(shard))
+	if (shard->demand.watching || !kpool_has_demand(shard))
 		return;
+	if (!shard->load.queued) {
+		/* The next task that is queued has to come here again. */
+		shard->vitals.level = min(shard->vitals.level, 1UL);
+		return;
+	}
 	shard->demand.watching = true;
 	hrtimer_start(&shard->demand.timer, KPOOL_LOOK_PERIOD_NS, HRTIMER_MODE_REL_HARD);
 }

@@ -66,10 +66,8 @@ void kpool_note_waiting(struct kpool_shard *shard)
 			kpool_unsettle(shard);
 		level = min(level, shard->signs.ask_at);
 	}
-	kpool_watch_demand(shard);
-	if (!shard->demand.watching && kpool_grows_on_demand(shard) && !shard->load.queued)
-		level = min(level, 1UL);
 	shard->vitals.level = level;
+	kpool_watch_demand(shard);
 }
 
 /* Rises whenever a worker starts or ends a task, or comes or goes. Never 0. */

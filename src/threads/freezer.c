@@ -32,6 +32,7 @@
 #define KPOOL_FREEZER_REACHES	(TASK_FREEZABLE | TASK_INTERRUPTIBLE)
 
 static struct task_struct *kpool_freezer;
+static struct task_struct *kpool_prober;	/* while it sleeps in the probe; read under RCU */
 static bool kpool_sleep_announced;	/* from before processes freeze until after they thaw */
 static bool kpool_freezing;		/* written by the freezer's thread alone */
 static unsigned long kpool_overdue_at;	/* jiffies; the same */
@@ -140,7 +141,12 @@ static bool kpool_freezer_is_at_work(void)
 	bool woken;
 
 	current->flags &= ~PF_NOFREEZE;
-	woken = freezing(current) && schedule_timeout_idle(KPOOL_FREEZER_PASS);
+	WRITE_ONCE(kpool_prober, current);
+	/* The barrier pairs with kpool_stop_probe(): we see the thaw, or it sees us. */
+	set_current_state(TASK_IDLE);
+	woken = freezing(current) && schedule_timeout(KPOOL_FREEZER_PASS) && freezing(current);
+	__set_current_state(TASK_RUNNING);
+	WRITE_ONCE(kpool_prober, NULL);
 	current->flags |= PF_NOFREEZE;
 	return woken;
 }
@@ -160,6 +166,21 @@ static void kpool_probe_fn(struct work_struct *work)
 		queue_delayed_work(kpool_wq, &kpool_probe, KPOOL_FREEZER_OVERDUE);
 }
 
+/* After the thaw, so that an unload does not wait out its sleep. */
+static void kpool_stop_probe(void)
+{
+	struct task_struct *prober;
+
+	cancel_delayed_work(&kpool_probe);
+	/* Pairs with kpool_freezer_is_at_work(). */
+	smp_mb();
+	rcu_read_lock();
+	prober = READ_ONCE(kpool_prober);
+	if (prober)
+		wake_up_process(prober);
+	rcu_read_unlock();
+}
+
 static void kpool_freeze(void)
 {
 	WRITE_ONCE(kpool_overdue_at, jiffies + KPOOL_FREEZER_OVERDUE);
@@ -177,7 +198,7 @@ static void kpool_freeze(void)
 	synchronize_rcu();
 	try_to_freeze();
 	kpool_set_freezing(false);
-	cancel_delayed_work(&kpool_probe);
+	kpool_stop_probe();
 }
 
 static int kpool_pm_notify(struct notifier_block *block, unsigned long event, void *unused)

@@ -23,7 +23,7 @@ FLAGS := -std=gnu11 -O1 -g1 -pipe -Wall -Werror -fno-pie -fno-strict-aliasing -f
 	 $(addprefix -iquote ,$(sort $(dir $(MODULE))))
 
 $(OUT)/sim: $(OBJECTS)
-	gcc -no-pie $(SANITIZE) $(EXTRA) $^ -o $@
+	gcc -no-pie -Wl,--wrap=kpool_admit_blocked $(SANITIZE) $(EXTRA) $^ -o $@
 
 $(OUT)/src/%.o: $(TOP)/src/%.c $(SIM)/Makefile | $(EMPTY)
 	@mkdir -p $(@D)

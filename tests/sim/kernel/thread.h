@@ -90,6 +90,7 @@ struct task_struct {
 
 	/* The program's record of the thread, and of an interrupt on top of it */
 	struct actor *actor;
+	bool admitting;		/* it is answering those who wait for room */
 };
 
 extern struct task_struct *current;

@@ -133,7 +133,6 @@ void program_kpool_reject(const char *name, const void *task, kpool_fn_t fn, con
 	struct frame *call = me()->top;
 
 	pool->refusals++;
-	me()->rejecting = !strstarts(policy, "abort");
 	for (unsigned int i = 0; i < call->nr_offers; i++)
 		if ((const void *)call->offers[i].job->timer == task)
 			call->offers[i].refuser = locked_shard();

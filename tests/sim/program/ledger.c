@@ -305,9 +305,8 @@ static struct offer *find_offer(struct pool *pool, struct job *job)
 	struct frame *call = me()->top;
 	struct offer *offer;
 
-	if (pool->nr_shards > 1 && !me()->rejecting && !job->uprooted && admits_sleeper_with(job))
+	if (current->admitting)
 		call = NULL;
-	me()->rejecting = false;
 	for (unsigned int i = 0; call && call->pool == pool && i < call->nr_offers; i++)
 		if (call->offers[i].job == job && !call->offers[i].ticket)
 			return &call->offers[i];
@@ -561,8 +560,6 @@ void program_unlocked(void)
 		note_if_shard_full(shard);
 		shard->was_full = false;
 	}
-	if (actor)
-		actor->rejecting = false;
 	if (actor && actor->objection)
 		sim_fail("%s", actor->objection);
 }

@@ -305,7 +305,6 @@ struct actor {
 	struct ticket *ended;		/* the pool has yet to count it */
 	struct ticket *finished;	/* a step that has lingered, and is done */
 	struct ticket *step;		/* the innermost that it is running */
-	bool rejecting;			/* the policy is about to take its task */
 	const char *objection;		/* to an acceptance, unless the policy takes a task now */
 
 	/* If it is a worker */
@@ -577,7 +576,6 @@ struct shard *locked_shard(void);
 struct shard *own_shard(void);
 bool may_be_full(const struct shard *shard);
 unsigned long most_places(const struct shard *shard);
-bool admits_sleeper_with(const struct job *job);
 enum spot spot_of(const struct ticket *ticket);
 void note_doomed(const struct shard *shard);
 bool is_doomed(const struct ticket *ticket);

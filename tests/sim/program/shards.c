@@ -66,15 +66,17 @@ unsigned long most_places(const struct shard *shard)
 			 kshard->limits.max_threads), 0) * shard->pool->tuned;
 }
 
-/* Is the locked shard accepting this task for a sleeper, and not for whoever holds the lock? */
-bool admits_sleeper_with(const struct job *job)
-{
-	struct kpool_shard *kshard = locked_shard()->kshard;
-	struct kpool_room *room = &kshard->room;
+bool __real_kpool_admit_blocked(struct kpool_shard *kshard);
 
-	return room->nr_blocked && !room->lent && !kpool_is_saturated(kshard) &&
-	       list_first_entry(&room->blocked, struct kpool_blocked, sleeper.node)->bid.task ==
-	       &job->timer->task;
+/* The linker sends the core's call here, so the ledger knows for whom a task is accepted. */
+bool __wrap_kpool_admit_blocked(struct kpool_shard *kshard)
+{
+	bool more;
+
+	current->admitting = true;
+	more = __real_kpool_admit_blocked(kshard);
+	current->admitting = false;
+	return more;
 }
 
 enum spot spot_of(const struct ticket *ticket)
