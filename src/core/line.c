@@ -141,7 +141,7 @@ bool kpool_pass_line(struct kpool_shard *shard)
 		return false;
 	group = task->group;
 	raw_spin_lock(&group->lock);
-	passes = group->nr_queued && !group->tuning && kpool_may_run_more(group);
+	passes = group->max_running != 1 && !group->tuning && kpool_may_run_more(group);
 	if (passes)
 		kpool_move_lined(shard, task, KPOOL_QUEUED);
 	raw_spin_unlock(&group->lock);
