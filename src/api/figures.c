@@ -75,6 +75,8 @@ void kpool_get_stats(struct kpool *pool, struct kpool_stats *stats)
 		stats->health = max(stats->health, part.health);
 		terminated &= part.state == KPOOL_STATE_TERMINATED;
 	}
+	/* A worker that changes shards meanwhile can be seen in both, or only where it helps. */
+	stats->active = min(stats->active, stats->threads - stats->starting);
 	stats->state = terminated ? KPOOL_STATE_TERMINATED : furthest;
 	if (stats->health == KPOOL_HEALTH_SATURATED && pool->shared && has_room)
 		stats->health = KPOOL_HEALTH_OK;
