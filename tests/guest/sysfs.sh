@@ -535,6 +535,8 @@ locks_of() {
 	stop_trace
 	put $event/filter 0
 	: >$TRACING/set_event_pid
+	# What an interrupt takes is not the command's doing. The third flag is the context.
+	sed -i '/\[[0-9]*\] ..[hHs]/d' /tmp/trace
 }
 
 read_each() {
