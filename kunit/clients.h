@@ -104,6 +104,12 @@ static inline void hold_all(struct fixture *f, unsigned int first, unsigned int 
 
 static inline void expect_order(struct fixture *f, const char *order)
 {
+	unsigned int job;
+
+	/* The bystander goes last, or its thread would come and help. */
+	for (job = 0; job < BYSTANDER; job++)
+		complete_all(&f->jobs[job].gate);
+	AWAIT(f, count_of(&f->order_length) >= strlen(order));
 	drain(f);
 	KUNIT_EXPECT_STREQ(f->test, f->order, order);
 }

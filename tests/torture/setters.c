@@ -118,6 +118,7 @@ static void write_limit(const struct setting *setting, const struct kpool_limits
 	if (fixed && !err)
 		fail(setting->rig, CHECK_SETTING, "sysfs changed a fixed %s", files[pick].name);
 	/* The core size may pass the maximum, and an ordered pool's maximum is fixed. */
+	fixed |= !pick && READ_ONCE(setting->rig->settings.unbounded);
 	judge(setting, files[pick].name, err,
 	      (err == -EINVAL && (pick == 1 || pick == 2)) ||
 	      (err == -EPERM && (fixed || config->ordered)));
@@ -137,6 +138,9 @@ static void set_limits(const struct setting *setting)
 	}
 	if (rig->strict)
 		return;
+	/* From then on sysfs may refuse a bound. */
+	if (limits.queue_capacity == KPOOL_UNBOUNDED)
+		WRITE_ONCE(rig->settings.unbounded, true);
 	held = hold_cpus(setting);
 	if (roll(setting->dice, 2))
 		err = kpool_set_limits(setting->pool, &limits);
@@ -338,6 +342,7 @@ void setters_before_create(struct rig *rig)
 	/* A creation that fails would free the pool under the racer. */
 	if (!rig->brief && (roll(&rig->dice, 2) || rig->flaky))
 		return;
+	WRITE_ONCE(settings->unbounded, false);
 	WRITE_ONCE(settings->creating, true);
 	queue_work(actor_queue, &settings->racer);
 	wait_for_completion(&settings->racing);

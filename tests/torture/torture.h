@@ -168,6 +168,7 @@ struct settings {
 	struct kpool *newborn;		/* O */
 	bool creating;			/* O: until the racer has stopped */
 	bool created;			/* O: it is to stop */
+	bool unbounded;			/* O: the owner has at some time made this pool so */
 };
 
 struct actor {
