@@ -260,5 +260,4 @@ void kpool_withdraw(struct kpool_shard *shard, struct kpool_task *task)
 	if (kpool_place_of(task) == KPOOL_PROMISED)
 		kpool_unsettle(shard);
 	kpool_move_any(shard, task, KPOOL_NOWHERE);
-	kpool_note_unlined_gone(shard);
 }

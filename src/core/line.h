@@ -22,11 +22,4 @@ bool kpool_pass_line(struct kpool_shard *shard);
 void kpool_end_member(struct kpool_shard *shard, struct kpool_group *group, bool was_active);
 struct kpool_task *kpool_victim_in(struct kpool_shard *shard, struct kpool_group *group);
 
-/* A periodic timer has no line, and may have been what kept kpool_pass_line() from a fair shard. */
-static inline void kpool_note_unlined_gone(struct kpool_shard *shard)
-{
-	if (shard->ungrouped)
-		shard->chores |= KPOOL_FILL_THREADS;
-}
-
 #endif /* KPOOL_LINE_H */

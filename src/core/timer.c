@@ -97,7 +97,6 @@ void kpool_timer_hold(struct kpool_shard *shard, struct kpool_timer *timer, stru
 	timer->task.stamp = 0;
 	kpool_move(shard, &timer->task, KPOOL_NOWHERE, KPOOL_PARKED);
 	kpool_follow(shard, run, true);
-	kpool_note_unlined_gone(shard);
 }
 
 static ktime_t kpool_next_period(struct kpool_shard *shard, struct kpool_timer *timer)
