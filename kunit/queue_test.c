@@ -22,11 +22,6 @@ static long queue_timer_now(struct job *job)
 	return kpool_queue_timer(job->f->pool, &job->timer, 0);
 }
 
-static long mod_timer_now(struct job *job)
-{
-	return kpool_mod_timer(job->f->pool, &job->timer, 0);
-}
-
 static const struct {
 	const char *name;
 	op_t op;
@@ -79,8 +74,8 @@ static void queue_is_a_quiet_no_while_disabled_or_being_cancelled(struct kunit *
 	kpool_task_disable(task_at(f, 1));
 	KUNIT_EXPECT_FALSE(test, queue(f, 0));
 	KUNIT_EXPECT_FALSE(test, queue(f, 1));
-	KUNIT_EXPECT_FALSE(test, mod_timer_now(&f->jobs[0]));
-	KUNIT_EXPECT_FALSE(test, mod_timer_now(&f->jobs[1]));
+	KUNIT_EXPECT_FALSE(test, op_mod_timer(&f->jobs[0]));
+	KUNIT_EXPECT_FALSE(test, op_mod_timer(&f->jobs[1]));
 	KUNIT_EXPECT_EQ(test, counters(f)->submitted, 1);
 	KUNIT_EXPECT_EQ(test, fixture_log_count(f, "kpool: "), 0);
 
@@ -189,7 +184,7 @@ static void mod_timer_moves_the_deadline_either_way(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, kpool_mod_timer(f->pool, timer_at(f, 0), 3 * ONE_HOUR));
 	KUNIT_EXPECT_FALSE(test, kpool_queue_timer(f->pool, timer_at(f, 0), ONE_HOUR));
 	KUNIT_EXPECT_GT(test, kpool_timer_remaining(NULL, timer_at(f, 0)), 2 * ONE_HOUR);
-	KUNIT_EXPECT_TRUE(test, call_in_hardirq(f, mod_timer_now, 0));
+	KUNIT_EXPECT_TRUE(test, call_in_hardirq(f, op_mod_timer, 0));
 	await_idle(f);
 	KUNIT_EXPECT_EQ(test, runs(f, 0), 1);
 	KUNIT_EXPECT_EQ(test, counters(f)->cancelled, 2);
@@ -201,7 +196,7 @@ static void mod_timer_moves_it_to_another_pool(struct kunit *test)
 
 	START_OTHER(f, ONE_THREAD);
 	KUNIT_EXPECT_TRUE(test, kpool_queue_timer(f->other, timer_at(f, 0), ONE_HOUR));
-	KUNIT_EXPECT_TRUE(test, mod_timer_now(&f->jobs[0]));
+	KUNIT_EXPECT_TRUE(test, op_mod_timer(&f->jobs[0]));
 	await_idle(f);
 	KUNIT_EXPECT_EQ(test, counters(f)->completed, 1);
 	KUNIT_EXPECT_EQ(test, fixture_stats(f, f->other)->in_flight, 0);
@@ -225,8 +220,8 @@ static void mod_timer_takes_its_turn_its_group_and_its_period(struct kunit *test
 	KUNIT_ASSERT_EQ(test, kpool_schedule_at_fixed_rate(f->pool, timer_at(f, 2), 0, ONE_HOUR),
 			0);
 	feed(f, 3, 3);
-	KUNIT_EXPECT_TRUE(test, mod_timer_now(&f->jobs[2]));
-	KUNIT_EXPECT_TRUE(test, mod_timer_now(&f->jobs[1]));
+	KUNIT_EXPECT_TRUE(test, op_mod_timer(&f->jobs[2]));
+	KUNIT_EXPECT_TRUE(test, op_mod_timer(&f->jobs[1]));
 	KUNIT_EXPECT_EQ(test, kpool_group_wait(&f->groups[0], 0), 0);
 	drain(f);
 	KUNIT_EXPECT_STREQ(test, f->order, "0321");

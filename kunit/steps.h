@@ -259,6 +259,11 @@ static inline long op_queue(struct job *job)
 	return kpool_queue(job->f->pool, &job->timer.task);
 }
 
+static inline long op_mod_timer(struct job *job)
+{
+	return kpool_mod_timer(job->f->pool, &job->timer, 0);
+}
+
 static inline long op_task_flush(struct job *job)
 {
 	return kpool_task_flush(&job->timer.task);

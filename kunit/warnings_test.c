@@ -42,16 +42,11 @@ static long queue_timer(struct job *job)
 	return kpool_queue_timer(job->f->pool, &job->timer, ONE_HOUR);
 }
 
-static long mod_timer_now(struct job *job)
-{
-	return kpool_mod_timer(job->f->pool, &job->timer, 0);
-}
-
 static const struct {
 	const char *name;
 	op_t op;
 } queues[] = {
-	{ "queue", op_queue }, { "queue_timer", queue_timer }, { "mod_timer", mod_timer_now },
+	{ "queue", op_queue }, { "queue_timer", queue_timer }, { "mod_timer", op_mod_timer },
 };
 
 PARAMS(every_queue, AXIS(queues));
@@ -80,7 +75,7 @@ static void timer_that_is_moved_to_a_closed_pool_can_be_queued_again(struct kuni
 	START_OTHER(f, KPOOL_PRESET_FIXED(1, 1));
 	KUNIT_EXPECT_TRUE(test, kpool_queue_timer(f->other, timer_at(f, 0), ONE_HOUR));
 	kpool_shutdown(f->pool);
-	KUNIT_EXPECT_FALSE(test, mod_timer_now(&f->jobs[0]));
+	KUNIT_EXPECT_FALSE(test, op_mod_timer(&f->jobs[0]));
 	KUNIT_EXPECT_EQ(test, lost_warnings(f), 1);
 	feed_other(f, 0);
 	AWAIT(f, runs(f, 0));
