@@ -183,6 +183,24 @@ static void backlog_on_one_cpu_does_not_hold_a_group_up_on_another(struct kunit 
 	expect_order(f, "03412");
 }
 
+/* Group 1 is at its limit, and its task is the oldest that is held on the other CPU. */
+static void group_at_its_limit_does_not_hold_up_one_that_awaits_its_turn(struct kunit *test)
+{
+	struct fixture *f = START_CLIENTS(test, KPOOL_PRESET_FIXED(1, 8), .fair = true,
+					  .sharding = KPOOL_SHARD_PINNED);
+
+	limit_group(f, 1, 1, 0);
+	occupy(f, 0, 0);
+	enlist(f, 0, 1, 1);
+	enlist(f, 1, 2, 2);
+	KUNIT_ASSERT_EQ(test, move_to(there), 0);
+	enlist(f, 1, 3, 3);
+	set_body(f, 4, op_bound_cpu, 4);
+	enlist(f, 0, 4, 4);
+	KUNIT_EXPECT_EQ(test, result_of(f, 4), there);
+	expect_unstarted(f, 1, 3);
+}
+
 static void turns_exclude_the_other_orders(struct kunit *test)
 {
 	struct kpool_config config = { KPOOL_PRESET_SINGLE(1), .fair = true };
@@ -206,6 +224,7 @@ static struct kunit_case fair_cases[] = {
 	KUNIT_CASE_PARAM(periodic_task_repeats_and_ends, unpinned),
 	KUNIT_CASE(discard_oldest_spares_a_fresh_task_whose_turn_is_next),
 	KUNIT_CASE(backlog_on_one_cpu_does_not_hold_a_group_up_on_another),
+	KUNIT_CASE(group_at_its_limit_does_not_hold_up_one_that_awaits_its_turn),
 	KUNIT_CASE(turns_exclude_the_other_orders),
 	{}
 };

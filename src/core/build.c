@@ -43,6 +43,7 @@ struct kpool_shard *kpool_shard_alloc(struct kpool *pool, unsigned int index, in
 	kpool_queue_init(&shard->tasks.queue, pool->config.priority_queue);
 	INIT_LIST_HEAD(&shard->tasks.promised);
 	INIT_LIST_HEAD(&shard->tasks.held);
+	shard->tasks.looked_at = &shard->tasks.held;
 	INIT_LIST_HEAD(&shard->tasks.parked);
 	INIT_LIST_HEAD(&shard->tasks.dropping);
 	INIT_LIST_HEAD(&shard->sleepers.answered);

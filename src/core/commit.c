@@ -46,9 +46,7 @@ static bool kpool_has_standing_chores(const struct kpool_shard *shard)
 /* Whenever its queue runs empty, such a shard lets a task pass its group's turn in another. */
 static u8 kpool_light_chores(const struct kpool_shard *shard)
 {
-	bool passes = shard->ungrouped && shard->load.held && shard->pool->nr_shards > 1;
-
-	return passes ? KPOOL_FILL_THREADS : 0;
+	return kpool_may_pass_line(shard) ? KPOOL_FILL_THREADS : 0;
 }
 
 /* In this order, each step can only make work for later ones. */

@@ -23,9 +23,14 @@ bool kpool_fill_threads(struct kpool_shard *shard)
 			kpool_update_paused(shard);
 		if (shard->load.paused)
 			break;
-		if (!shard->load.queued &&
-		    !(shard->ungrouped && shard->pool->nr_shards > 1 && kpool_pass_line(shard)))
-			break;
+		if (!shard->load.queued) {
+			if (!kpool_may_pass_line(shard))
+				break;
+			if (!budget--)
+				return true;
+			kpool_pass_line(shard);
+			continue;
+		}
 		if (!kpool_has_free_thread(&shard->limits, &shard->load)) {
 			if (likely(!kpool_should_grow(&shard->limits, &shard->load)))
 				break;

@@ -2,7 +2,7 @@
 #include "../lib/claim.h"
 #include "demand.h"
 #include "invariants.h"
-#include "move.h"
+#include "line.h"
 #include "run.h"
 #include "signs.h"
 #include "watch.h"
@@ -128,6 +128,7 @@ static void kpool_check_settled(struct kpool_shard *shard)
 	if (load->queued && !load->paused)
 		WARN_ON_ONCE(kpool_has_free_thread(limits, load) ||
 			     kpool_should_grow(limits, load));
+	WARN_ON_ONCE(!load->queued && !load->paused && kpool_may_pass_line(shard));
 	if (shard->room.nr_blocked && !shard->room.lent && !shard->room.stale)
 		WARN_ON_ONCE(!kpool_is_open(shard) || !kpool_is_full(limits, load));
 	WARN_ON_ONCE(flush && !rb_entry(flush, struct kpool_watch, node)->remaining);

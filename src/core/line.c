@@ -28,10 +28,15 @@ static void kpool_move_lined(struct kpool_shard *shard, struct kpool_task *task,
 			     enum kpool_place to)
 {
 	enum kpool_place from = kpool_place_of(task);
+	struct kpool_tasks *tasks = &shard->tasks;
 	struct kpool_group *group = task->group;
 
 	lockdep_assert_held(&group->lock);
+	if (tasks->looked_at == &task->node && to != KPOOL_HELD)
+		tasks->looked_at = task->node.prev;
 	kpool_move(shard, task, from, to);
+	if (from == KPOOL_PARKED && to == KPOOL_HELD)
+		list_move(&task->node, tasks->looked_at);
 	kpool_count_member(group, from, -1);
 	kpool_count_member(group, to, 1);
 
@@ -61,6 +66,12 @@ void kpool_enter_line(struct kpool_shard *shard, struct kpool_task *task, struct
 	kpool_move_lined(shard, task, run ? KPOOL_BEHIND : KPOOL_HELD);
 	if (run)
 		kpool_follow(shard, run, true);
+}
+
+static void kpool_leave_line(struct kpool_shard *shard, struct kpool_task *task)
+{
+	kpool_move_lined(shard, task,
+			 kpool_place_of(task) == KPOOL_HELD ? KPOOL_QUEUED : KPOOL_PARKED);
 }
 
 static struct kpool_task *kpool_line_head(struct kpool_group *group)
@@ -93,8 +104,7 @@ struct kpool_shard *kpool_serve_line(struct kpool_shard *shard, struct kpool_gro
 		/* With one at a time, nothing may pass a task whose turn has come. */
 		if (kpool_place_of(task) == KPOOL_BEHIND && group->max_running == 1)
 			break;
-		kpool_move_lined(shard, task,
-				 kpool_place_of(task) == KPOOL_HELD ? KPOOL_QUEUED : KPOOL_PARKED);
+		kpool_leave_line(shard, task);
 	}
 	other = kpool_offer_group_room(shard, group);
 	return next ?: other;
@@ -126,26 +136,25 @@ void kpool_move_any(struct kpool_shard *shard, struct kpool_task *task, enum kpo
 }
 
 /*
- * For a fair shard whose queue is empty. Its oldest held task need not wait for
- * its group's turn in another shard. Returns true if that is queued now.
+ * For a fair shard whose queue is empty, in which a task need not wait for its
+ * group's turn elsewhere. Each gets one look. Nobody would tell this shard when a
+ * group's limit next allows more, so a task that meets that waits for the turn.
  */
-bool kpool_pass_line(struct kpool_shard *shard)
+void kpool_pass_line(struct kpool_shard *shard)
 {
-	struct kpool_task *task = list_first_entry_or_null(&shard->tasks.held, struct kpool_task,
-							   node);
-	struct kpool_group *group;
-	bool passes;
+	struct kpool_tasks *tasks = &shard->tasks;
+	struct kpool_task *task = list_entry(tasks->looked_at->next, struct kpool_task, node);
+	struct kpool_group *group = task->group;
 
 	lockdep_assert_held(&shard->lock);
-	if (!task || kpool_place_of(task) != KPOOL_HELD)
-		return false;
-	group = task->group;
 	raw_spin_lock(&group->lock);
-	passes = group->max_running != 1 && !group->tuning && kpool_may_run_more(group);
-	if (passes)
-		kpool_move_lined(shard, task, KPOOL_QUEUED);
+	if (group->max_running != 1 && !group->tuning && kpool_may_run_more(group)) {
+		kpool_leave_line(shard, task);
+		kpool_advance_line(shard, group);
+	} else {
+		tasks->looked_at = &task->node;
+	}
 	raw_spin_unlock(&group->lock);
-	return passes;
 }
 
 /* A member's outcome is over. The group can be freed as soon as this returns. */

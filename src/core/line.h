@@ -18,8 +18,15 @@ void kpool_recall_member(struct kpool_shard *shard, struct kpool_task *task);
 
 /* Without it. */
 void kpool_move_any(struct kpool_shard *shard, struct kpool_task *task, enum kpool_place to);
-bool kpool_pass_line(struct kpool_shard *shard);
+void kpool_pass_line(struct kpool_shard *shard);
 void kpool_end_member(struct kpool_shard *shard, struct kpool_group *group, bool was_active);
 struct kpool_task *kpool_victim_in(struct kpool_shard *shard, struct kpool_group *group);
+
+/* Is there a task for kpool_pass_line()? */
+static inline bool kpool_may_pass_line(const struct kpool_shard *shard)
+{
+	return shard->ungrouped && shard->pool->nr_shards > 1 &&
+	       !list_is_last(shard->tasks.looked_at, &shard->tasks.held);
+}
 
 #endif /* KPOOL_LINE_H */

@@ -81,6 +81,7 @@ struct kpool_tasks {
 	struct list_head promised;
 	struct kpool_queue queue;
 	struct list_head held;		/* those that are in their group's line */
+	struct list_head *looked_at;	/* line.c: the last of those that may not pass, or @held */
 	struct list_head parked;
 	struct list_head dropping;
 	unsigned long nr_parked;	/* due, and parked or behind their own run */

@@ -216,8 +216,8 @@ static void check_held(const struct ticket *ticket)
 	if (group->tuners || group->cancelling)
 		return;
 	tally = count_members(group);
-	/* A shard with nothing to do passes its oldest, and looks no further if that is capped. */
-	if (ticket->pool->config.fair && tally.at[SPOT_QUEUED] && !is_oldest_held(ticket))
+	/* One that has found its group at the limit waits for the group's turn, in any shard. */
+	if (ticket->pool->config.fair && tally.at[SPOT_QUEUED] && group->limited)
 		return;
 	sim_check((group->max_running && nr_active(&tally) >= group->max_running) ||
 		  (group->max_running == 1 && tally.at[SPOT_BEHIND]),

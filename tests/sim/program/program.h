@@ -579,7 +579,6 @@ unsigned long most_places(const struct shard *shard);
 enum spot spot_of(const struct ticket *ticket);
 void note_doomed(const struct shard *shard);
 bool is_doomed(const struct ticket *ticket);
-bool is_oldest_held(const struct ticket *ticket);
 bool is_oldest_waiter(const struct frame *call);
 void read_group_limits(struct group *group);
 bool is_claimed(const struct job *job);

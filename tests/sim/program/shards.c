@@ -116,11 +116,6 @@ bool is_doomed(const struct ticket *ticket)
 	return ticket->doomed;
 }
 
-bool is_oldest_held(const struct ticket *ticket)
-{
-	return ticket->shard->kshard->tasks.held.next == &ticket->job->timer->task.node;
-}
-
 bool is_oldest_waiter(const struct frame *call)
 {
 	struct list_head *blocked = &call->offers->slept_in->kshard->room.blocked;
