@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# usage: cache.sh KERNEL | source-SERIES | busybox | promtool
+# usage: cache.sh KERNEL | source-SERIES | busybox[-arm64] | promtool
 #
 # Puts the named thing in the cache unless it is there, and prints its directory.
 # That of a kernel has:
@@ -18,6 +18,7 @@ shopt -s inherit_errexit
 
 scripts=$(dirname "$(realpath "$0")")
 cache=$(realpath -m "${KPOOL_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/kpool}")
+apt=(-o APT::Sandbox::User="$(id -un)")
 
 say() { echo "$*" >&2; }
 die() { say "$*"; exit 1; }
@@ -39,9 +40,42 @@ cached() {
 	echo "$dir"
 }
 
+# mirror SUITE: where the host's apt gets Debian's packages, or their security updates.
+mirror() {
+	local known=bookworm
+
+	[[ $1 != *-security ]] || known=bookworm-security
+	# shellcheck disable=SC2016
+	apt-get indextargets --format '$(REPO_URI)' "Origin: Debian" "Codename: $known" |
+		sed -n 1p | grep . || die "This needs Debian 12, with $known among apt's sources."
+}
+
+# use_lists NAME ARCHITECTURES SUITE...: gives apt package lists of its own, so that the host's
+# never learns of other releases or architectures. They are updated whenever the host's have been.
+use_lists() {
+	local dir=$cache/lists-$1 suite uri
+
+	apt+=(-o Dir::Etc::SourceList="$dir/sources.list" -o Dir::Etc::SourceParts=/dev/null
+	      -o Dir::State::Lists="$dir/lists" -o Dir::State::Status=/dev/null
+	      -o Dir::Cache="$dir" -o Dir::Cache::pkgcache=pkgcache.bin -o APT::Architectures="$2")
+	mkdir -p "$dir/lists/partial"
+	(
+		flock 9
+		[ ! "$dir/done" -nt /var/lib/apt/lists ] || exit 0
+		for suite in "${@:3}"; do
+			uri=$(mirror "$suite")
+			echo "deb $uri $suite main"
+		done >"$dir/sources.list"
+		apt-get "${apt[@]}" -qq --error-on=any update >&2
+		touch "$dir/done"
+	) 9>"$dir.lock"
+}
+
+use_arm_lists() { use_lists arm amd64,arm64,armhf bookworm bookworm-security; }
+
 # field PACKAGE NAME: a field of the version that apt would install.
 field() {
-	apt-cache show --no-all-versions "$1" | sed -n "s/^$2: //p" | grep . ||
+	apt-cache "${apt[@]}" show --no-all-versions "$1" | sed -n "s/^$2: //p" | grep . ||
 		die "Cannot find $1. On Debian 12, enable bookworm-security and run apt-get update." \
 			"Elsewhere, name a kernel source tree with KSRC=."
 }
@@ -51,7 +85,7 @@ unpack() {
 	local deb
 
 	say "Downloading $* into $PWD"
-	apt-get -o APT::Sandbox::User="$(id -un)" download "$@" ||
+	apt-get "${apt[@]}" download "$@" ||
 		die "If Debian has replaced these versions, run apt-get update."
 	for deb in *.deb; do
 		dpkg-deb -x "$deb" root
@@ -72,19 +106,40 @@ unpack_stock() {
 	/sbin/depmod -b root "$release"
 }
 
-# stock NAME META-PACKAGE
+# Its headers need the compiler of its own release, which needs that release's C library.
+unpack_backport() {
+	local release=$1 root=$PWD/root packages headers program
+
+	"$scripts/need.sh" patchelf
+	packages=$(apt-get "${apt[@]}" --simulate --no-install-recommends install \
+		"linux-headers-$release" | awk '/^Inst / { print $2 }')
+	# shellcheck disable=SC2086 # a list of words
+	unpack "linux-binary-$release" "linux-modules-$release" $packages
+	find "$root"/usr/{bin,libexec,lib/linux-kbuild-*} -type f -perm -u+x | while read -r program; do
+		! patchelf --print-interpreter "$program" &>/dev/null ||
+			patchelf --set-interpreter "$root/usr/lib64/ld-linux-x86-64.so.2" --force-rpath \
+				--set-rpath "$root/usr/lib/x86_64-linux-gnu" "$program"
+	done
+	# gcc looks among its own programs before it takes the host's assembler.
+	ln -s "$root/usr/bin/x86_64-linux-gnu-as" "$(echo "$root"/usr/libexec/gcc/*/*)/as"
+	headers=$root/usr/src/linux-headers-$release
+	sed -i "s|/usr/src/|$root&|" "$headers/Makefile"
+	sed -i "s|CROSS_COMPILE = |&$root/usr/bin/|" "$headers/.kernelvariables"
+	echo "PAHOLE = $root/usr/bin/pahole" >>"$headers/.kernelvariables"
+	ln -s usr/lib root/lib
+	ln -s modules/vmlinuz vmlinuz
+	ln -s "$headers" build
+	ln -s "root/lib/modules/$release" modules
+	/sbin/depmod -b root "$release"
+}
+
+# stock NAME META-PACKAGE [UNPACKER]
 stock() {
 	local image version
 
-	if [ -n "${KSRC:-}" ]; then
-		[[ $1 = stock-* ]] || die "$1 is Debian's own, and cannot be built from KSRC."
-		built "$1" stock drivers
-		return
-	fi
-	image=$(field "$2" Depends)
-	image=${image%% *}
+	image=$(field "$2" Depends | grep -oE 'linux-image-[^ ,]+')
 	version=$(field "$2" Version)
-	cached "$1_${version//\~/-}" unpack_stock "${image#linux-image-}"
+	cached "$1_${version//\~/-}" "${3:-unpack_stock}" "${image#linux-image-}"
 }
 
 unpack_source() {
@@ -154,6 +209,7 @@ built() {
 	cached "${name}_$(digest <<<"$source $options")" compile "$source" "$options"
 }
 
+# unpack_busybox ARCHITECTURE
 # Installing busybox-static would replace the host's busybox and rebuild its initramfs.
 unpack_busybox() {
 	if [ -n "${KSRC:-}" ]; then
@@ -161,7 +217,7 @@ unpack_busybox() {
 		! ldd "$(command -v busybox)" &>/dev/null || die "The guest needs a static busybox."
 		cp "$(command -v busybox)" busybox
 	else
-		unpack busybox-static
+		unpack "busybox-static:$1"
 		ln -s root/bin/busybox busybox
 	fi
 }
@@ -181,14 +237,39 @@ unpack_promtool() {
 # The caller's make variables are not meant for the kernel's build.
 unset MAKEFLAGS MAKELEVEL MFLAGS
 
+if [ -n "${KSRC:-}" ]; then
+	case ${1:-} in
+	rt-* | *-arm*) die "$1 is Debian's own, and cannot be built from KSRC." ;;
+	stock-*) built "$1" stock drivers; exit ;;
+	esac
+fi
+
 case ${1:-} in
 stock-6.1) stock "$1" linux-image-amd64 ;;
 stock-6.12) stock "$1" linux-image-6.12-amd64 ;;
 rt-6.12) stock "$1" linux-image-6.12-rt-amd64 ;;
+stock-newest)
+	use_lists backports amd64 trixie trixie-backports
+	apt+=(--target-release trixie-backports)
+	stock "$1" linux-image-amd64 unpack_backport
+	;;
+stock-arm64)
+	"$scripts/need.sh" gcc-12-aarch64-linux-gnu:aarch64-linux-gnu-gcc-12 \
+		libc6-dev-arm64-cross:/usr/aarch64-linux-gnu/include/stdio.h \
+		qemu-system-arm:qemu-system-aarch64
+	use_arm_lists
+	stock "$1" linux-image-6.12-arm64
+	;;
+stock-armhf)
+	"$scripts/need.sh" gcc-12-arm-linux-gnueabihf:arm-linux-gnueabihf-gcc-12
+	use_arm_lists
+	stock "$1" linux-image-6.12-armmp
+	;;
 debug-6.1 | debug-6.12 | kcsan-6.12 | nopreempt-6.12) built "$1" "${1%-*}" ;;
 drivers-6.12) built "$1" debug drivers ;;
 source-6.1 | source-6.12) source_tree "${1#*-}" ;;
-busybox) cached busybox unpack_busybox ;;
+busybox) cached "$1" unpack_busybox amd64 ;;
+busybox-arm64) use_arm_lists; cached "$1" unpack_busybox arm64 ;;
 promtool) cached promtool unpack_promtool ;;
 *) die "No kernel is called '${1:-}'; docs/testing.md lists them." ;;
 esac

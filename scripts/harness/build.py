@@ -64,17 +64,18 @@ def modules(kernel: Kernel, wanted: Sequence[str] = ()) -> list[Path]:
                 for module in kbuild(kernel, tree, directory, *narrow)]
 
 
-def program(name: str, strict: bool = False) -> Path:
+def program(name: str, arm64: bool = False, strict: bool = False) -> Path:
     """Link a C file, or a directory of them, into a static program of the same name."""
     source = ROOT / name
     if not source.exists():
         raise Error(f"{name} does not exist")
     files = sorted(source.glob("*.c")) if source.is_dir() else [source]
-    binary = BUILD / "programs" / source.stem
+    binary = BUILD / ("programs-arm64" if arm64 else "programs") / source.stem
     version = (ROOT / "VERSION").read_text().strip()
     fresh = binary.with_suffix(".new")
     with locked(binary):
-        tool("gcc", "-static", "-pthread", "-O2", "-Wall", "-Wextra",
-             f'-DKPOOL_VERSION="{version}"', "-o", fresh, *files, "-lm", strict=strict)
+        tool("aarch64-linux-gnu-gcc-12" if arm64 else "gcc", "-static", "-pthread", "-O2",
+             "-Wall", "-Wextra", f'-DKPOOL_VERSION="{version}"', "-o", fresh, *files, "-lm",
+             strict=strict)
         fresh.replace(binary)  # another guest's run may be copying the old one
     return binary

@@ -68,13 +68,16 @@ def _settings(guest: Guest) -> str:
 
 
 def create(guest: Guest, jobs: Sequence[Job], archive: Path) -> None:
+    if guest.host_programs and guest.kernel.arm64:
+        raise Error(f"the host's {', '.join(guest.host_programs)} cannot run on arm64")
     root = archive.with_name("root")
-    _put(cached("busybox") / "busybox", root / "bin/busybox")
+    busybox = cached("busybox-arm64" if guest.kernel.arm64 else "busybox")
+    _put(busybox / "busybox", root / "bin/busybox")
     _put(SCRIPTS / "guest-init.sh", root / "init")
     _put(ROOT / "tests/guest/lib.sh", root / "lib.sh")
     _add_modules(guest, root)
     for name in guest.programs:
-        binary = build.program(name)
+        binary = build.program(name, guest.kernel.arm64)
         _put(binary, root / "bin" / binary.name)
     for name in guest.host_programs:
         _add_host_program(name, root)

@@ -8,7 +8,7 @@ from pathlib import Path
 from .host import BUILD, Error, cached
 
 NAMES = ("debug-6.12", "debug-6.1", "kcsan-6.12", "nopreempt-6.12", "drivers-6.12",
-         "stock-6.12", "stock-6.1", "rt-6.12")
+         "stock-6.12", "stock-6.1", "rt-6.12", "stock-newest", "stock-arm64")
 KINDS = ("any", "stock", "kunit", "debug", "kcsan", "nopreempt", "drivers", "rt")
 
 
@@ -27,6 +27,11 @@ class Kernel:
     def stock(self) -> bool:
         """Debian built it. It has drivers but no KUnit, and gets kpool's production build."""
         return self.name.startswith(("stock-", "rt-"))
+
+    @property
+    def arm64(self) -> bool:
+        """All the others are for x86-64, as the host is."""
+        return self.name.endswith("-arm64")
 
     def is_a(self, kind: str) -> bool:
         flavour = self.name.split("-")[0]

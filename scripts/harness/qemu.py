@@ -32,9 +32,19 @@ def has_kvm() -> bool:
 def _accelerator(guest: Guest) -> list[str]:
     if guest.icount:
         return ["-accel", "tcg", "-icount", "shift=0,sleep=off"]
-    if has_kvm():
+    if has_kvm() and not guest.kernel.arm64:
         return ["-accel", "kvm", "-cpu", "host"]
     return ["-accel", "tcg,thread=multi"]
+
+
+def _machine(guest: Guest) -> list[str]:
+    """The emulator, and three serial ports that Linux calls ttyS0 to ttyS2."""
+    if guest.kernel.arm64:
+        # The board has only one port of its own.
+        return ["qemu-system-aarch64", "-machine", "virt,gic-version=3", "-cpu", "neoverse-n1",
+                "-device", "pci-serial-4x,chardev1=console,chardev2=output,chardev3=files"]
+    return ["qemu-system-x86_64", "-serial", "chardev:console", "-serial", "chardev:output",
+            "-serial", "chardev:files"]
 
 
 def _numa(guest: Guest) -> list[str]:
@@ -50,14 +60,13 @@ def _command(guest: Guest, console: str, output: str) -> list[str]:
     # A stock kernel patches its code as it boots, which QEMU 7.2 gets wrong with other
     # CPUs running. Init starts them afterwards.
     cmdline = f"{CMDLINE} {'maxcpus=1' if guest.kernel.stock else ''} {guest.cmdline}"
-    return ["qemu-system-x86_64", "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot",
+    return [*_machine(guest), "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot",
             *_accelerator(guest), *_numa(guest),
             "-smp", f"{guest.cpus},sockets={guest.numa}", "-m", str(guest.memory),
             "-kernel", str(guest.kernel.path / "vmlinuz"), "-initrd", "initramfs",
             "-append", cmdline,
-            "-chardev", f"{console},id=console", "-serial", "chardev:console",
-            "-chardev", f"{output},id=output", "-serial", "chardev:output",
-            "-serial", "file:out.tar.gz"]
+            "-chardev", f"{console},id=console", "-chardev", f"{output},id=output",
+            "-chardev", "file,path=out.tar.gz,id=files"]
 
 
 def _dump_stacks(qemu: subprocess.Popen[bytes], log: Path) -> None:
