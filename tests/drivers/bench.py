@@ -20,7 +20,7 @@ from harness.spec import Guest
 OUTPUT = BUILD / "bench" / "drivers.csv"
 SIDES = ("stock", "kpool")
 LEAST_RATIO = 0.95
-LINE = "{:<9} {:<19} {:>8} {:>8} {:>6} {:>10} {:>9} {:>9} {:>6} {:>6}"
+LINE = "{:<18} {:<19} {:>8} {:>8} {:>6} {:>10} {:>9} {:>9} {:>6} {:>6}"
 
 
 @dataclass
@@ -34,26 +34,27 @@ class Sample:
     threads: int  # that were busy in any load of the round
 
 
-def read_samples(driver: Driver, out: Path, rounds: int) -> Iterator[Sample]:
+def read_samples(name: str, out: Path, rounds: int) -> Iterator[Sample]:
     for number in range(1, rounds + 1):
         for side in SIDES:
             threads = int((out / f"{side}-{number}.threads").read_text())
             for job in json.loads((out / f"{side}-{number}.json").read_text())["jobs"]:
-                yield Sample(driver.name, job["jobname"], side, number, job["mixed"]["iops"],
+                yield Sample(name, job["jobname"], side, number, job["mixed"]["iops"],
                              job["mixed"]["lat_ns"]["percentile"]["99.000000"] / 1000, threads)
 
 
-def measure(driver: Driver, rounds: int, runtime_ms: int) -> list[Sample]:
-    guest = Guest(f"bench-{driver.name}", Kernel("stock-6.12"), cpus=2)
+def measure(driver: Driver, mode: str, rounds: int, runtime_ms: int) -> list[Sample]:
+    title = f"{driver.name}-{mode}" if mode else driver.name
+    guest = Guest(f"bench-{title}", Kernel("stock-6.12"), cpus=2)
     conversion.equip(guest, driver)
     for name in driver.modules:
         module = conversion.stock_module(guest.kernel, name)
         guest.files[f"/stock/{module.name}"] = module
-    guest.env |= {"ROUNDS": str(rounds), "RUNTIME_MS": str(runtime_ms)}
+    guest.env |= {"MODE": mode, "ROUNDS": str(rounds), "RUNTIME_MS": str(runtime_ms)}
     result = guests.run(guest, ". /files/bench.sh", timeout=rounds * (120 + runtime_ms // 100))
     if result.problems:
         raise Error("\n".join([*result.problems, f"see the logs in {result.directory}"]))
-    return list(read_samples(driver, result.directory / "out", rounds))
+    return list(read_samples(title, result.directory / "out", rounds))
 
 
 def compare(samples: Sequence[Sample]) -> float:
@@ -86,8 +87,8 @@ def main() -> None:
     drivers = conversion.choose(options.driver)
 
     print("Measuring on stock-6.12; keep the machine quiet", flush=True)
-    samples = [sample for driver in drivers
-               for sample in measure(driver, options.rounds, options.runtime_ms)]
+    samples = [sample for driver in drivers for mode in ("", *driver.controls)
+               for sample in measure(driver, mode, options.rounds, options.runtime_ms)]
     save(samples)
     print(LINE.format("", "", "IOPS", "", "", "", "p99, us", "", "threads", "").rstrip())
     print(LINE.format("driver", "load", *SIDES, "ratio", "quartiles", *SIDES, *SIDES))

@@ -24,6 +24,7 @@ class Driver:
     modules: Sequence[str]  # in the order of loading
     stock_modules: Sequence[str] = ()
     modes: Sequence[str] = ()  # for NAME.sh: other set-ups, which take other paths in the driver
+    controls: Sequence[str] = ()  # the same, but only to be timed
 
 
 DRIVERS = (
@@ -33,7 +34,7 @@ DRIVERS = (
     Driver("dm-delay", "drivers/md", ["dm-delay.c"], ["dm-delay"], ["dm-mod"]),
     # The target exports its queue to the transports, so they are all converted with it.
     Driver("nvmet", "drivers/nvme/target", ["*.[ch]", "Makefile", "../host/*.h"],
-           ["nvmet", "nvmet-tcp"], ["nvme-tcp"], ["file"]),
+           ["nvmet", "nvmet-tcp"], ["nvme-tcp"], ["file"], ["unbound_host"]),
 )
 
 

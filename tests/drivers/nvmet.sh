@@ -2,7 +2,8 @@
 # shellcheck shell=dash
 # shellcheck disable=SC2154 # stack.sh sets the variables
 # The NVMe target, reached by the stock host driver over TCP on the guest's loopback.
-# It serves the disk or, if $MODE is "file", a file through the page cache.
+# It serves the disk or, if $MODE is "file", a file through the page cache. With
+# "unbound_host", the host's work is on other kworkers than a stock target's.
 
 nqn=nqn.2014-08.org.example:test
 subsystem=/sys/kernel/config/nvmet/subsystems/$nqn
@@ -35,6 +36,10 @@ attach() {
 	put $port/addr_trsvcid 4420
 	ln -s $subsystem $port/subsystems/$nqn
 
+	if [ "$MODE" = unbound_host ]; then
+		rmmod nvme_tcp
+		modprobe nvme-tcp wq_unbound=1
+	fi
 	# An emulated guest on a busy host can miss the usual deadlines.
 	put /sys/module/nvme_core/parameters/io_timeout 240
 	put /dev/nvme-fabrics transport=tcp,traddr=127.0.0.1,trsvcid=4420,nqn=$nqn,keep_alive_tmo=60
