@@ -22,16 +22,20 @@ def from_shell(output: str) -> list[Case]:
             in re.findall(r"^(ok|not ok) - (.*)\n((?:# .*\n)*)", output, re.MULTILINE)]
 
 
-def _kunit_cases(group: dict[str, Any], log: str) -> Iterator[Case]:
+def _kunit_cases(group: dict[str, Any], log: str, path: tuple[str, ...] = ()) -> Iterator[Case]:
+    """The path is a suite and, for the rows of a parameterised case, that case."""
     for case in group["test_cases"]:
         # What a case logged lies between its result and the line of KTAP before.
         said = re.search(r"^((?:(?! *(?:ok |not ok |1\.\.)).*\n)*) *(?:not )?ok \d+ (?:- )?"
                          + re.escape(case["name"]) + r"(?: # SKIP(.*))?$", log, re.MULTILINE
                          ) if case["status"] != "PASS" else None
         detail = "\n".join((said[2] or said[1]).strip().splitlines()[:30]) if said else ""
-        yield Case(case["name"], KUNIT_STATUS.get(case["status"], "failed"), detail)
+        yield Case(": ".join((*path[1:], case["name"])),
+                   KUNIT_STATUS.get(case["status"], "failed"), detail)
     for child in group["sub_groups"]:
-        yield from _kunit_cases(child, log)
+        # Earlier cases can have rows of the same names.
+        yield from _kunit_cases(child, log.split(f"# Subtest: {child['name']}\n", 1)[-1],
+                                (*path, child["name"]))
 
 
 def from_kunit(kernel: Kernel, log: str) -> list[Case]:
