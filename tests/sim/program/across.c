@@ -72,7 +72,7 @@ static void check_help(const struct view *whole, const struct view *parts, ktime
 }
 
 /* A task in a caller-run or a drop needs room where that is, and others may wait behind it. */
-static bool waits_for_one_shard(const struct pool *pool)
+bool waits_for_one_shard(const struct pool *pool)
 {
 	struct frame *call;
 

@@ -589,6 +589,7 @@ void describe_shard(const struct shard *shard);
 /* across.c */
 bool is_pinned(const struct pool *pool);
 bool shares_limits(const struct pool *pool);
+bool waits_for_one_shard(const struct pool *pool);
 void check_across_shards(const struct view *whole, const struct view *parts, ktime_t until);
 void check_shards_were_full(const struct frame *call, const struct offer *offer);
 

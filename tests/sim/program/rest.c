@@ -357,8 +357,12 @@ static void count_workers(struct view *view)
 
 static void note_room(struct view *whole, const struct view *part)
 {
-	if (!part->limits.max_threads)
+	/* The waiters of a shard that has no share go elsewhere, unless the first is tied to it. */
+	if (!part->limits.max_threads) {
+		whole->all_have_room &= !count_plain_waiters(part) ||
+					!waits_for_one_shard(part->pool);
 		return;
+	}
 	whole->all_have_room &= surely_has_room(part) && !count_plain_waiters(part);
 	whole->all_can_queue &= part->stats.queue_remaining > part->away;
 }
