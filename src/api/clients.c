@@ -62,6 +62,7 @@ int kpool_group_set_limits(struct kpool_group *group, unsigned int max_running,
 	struct kpool *pool = group->pool;
 	const char *fault = kpool_group_limits_fault(pool, max_running, max_waiting);
 	struct kpool_shard *first = kpool_first_shard(pool), *shard = first, *next;
+	unsigned long left;
 	bool recall;
 
 	might_sleep();
@@ -93,9 +94,11 @@ int kpool_group_set_limits(struct kpool_group *group, unsigned int max_running,
 	group->max_waiting = max_waiting;
 	if (recall)
 		shard = kpool_recall_members(shard, group);
-	while ((next = kpool_serve_line(shard, group)))
+	/* Submits can keep the line from ever running empty, so serve only those that are here. */
+	for (left = group->nr_pending; left && (next = kpool_serve_line(shard, group)); left--)
 		shard = kpool_go_to(shard, next, group);
 	group->tuning = false;
+	kpool_advance_line(shard, group);
 
 	kpool_go_to(shard, first, group);
 	__kpool_group_leave(first, group);
