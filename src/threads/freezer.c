@@ -120,7 +120,7 @@ static void kpool_rouse_waiters(unsigned int spared)
 	}
 }
 
-/* Is a task or a worker hook of a frozen pool still running? */
+/* Is a task, a worker hook or a deferred callback of a frozen pool still running? */
 static bool kpool_any_busy(void)
 {
 	bool busy = false;
@@ -129,7 +129,7 @@ static bool kpool_any_busy(void)
 		kpool_lock(shard);
 		busy |= shard->life.frozen &&
 			(shard->load.busy || shard->calls.running || shard->renewal.turn ||
-			 shard->crew.alive != shard->crew.workers);
+			 shard->crew.alive != shard->crew.workers || work_busy(&shard->deferred));
 		kpool_commit(shard);
 	}
 	return busy;

@@ -246,6 +246,7 @@ bool kthread_cancel_delayed_work_sync(struct kthread_delayed_work *work);
 
 struct workqueue_struct *sim_workqueue(const char *name);
 bool queue_work(struct workqueue_struct *queue, struct work_struct *work);
+unsigned int work_busy(struct work_struct *work);
 void destroy_workqueue(struct workqueue_struct *queue);
 bool cancel_delayed_work(struct delayed_work *work);
 

@@ -193,12 +193,17 @@ struct workqueue_struct *sim_workqueue(const char *name)
 	return workers;
 }
 
+unsigned int work_busy(struct work_struct *work)
+{
+	return work->worker && (work->worker->running == work || !list_empty(&work->node));
+}
+
 bool queue_work(struct workqueue_struct *queue, struct work_struct *work)
 {
 	struct kthread_worker *worker = queue + 1;
 
 	sim_step("queue a work");
-	if (work->worker && (work->worker->running == work || !list_empty(&work->node)))
+	if (work_busy(work))
 		return enqueue(work->worker, work);
 	while (worker->task && (worker->running || !list_empty(&worker->works)))
 		sim_check(++worker < queue + MAX_KWORKERS - 1, "too many work items are in flight");
