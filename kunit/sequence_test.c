@@ -22,7 +22,7 @@ struct stage {
 
 /* Cases run one at a time. */
 static struct line {
-	struct kpool_sequence sequence;
+	struct kpool_sequence sequence, other;
 	struct stage stages[NR_STAGES];
 	atomic_t inside, length;
 	char order[32];		/* of the done calls, as digits */
@@ -79,6 +79,7 @@ static struct fixture *with_line(struct fixture *f)
 
 	memset(&line, 0, sizeof(line));
 	kpool_sequence_init(&line.sequence, f->pool);
+	kpool_sequence_init(&line.other, f->pool);
 	for (i = 0; i < NR_STAGES; i++) {
 		line.stages[i].job = &f->jobs[i];
 		kpool_step_init(&line.stages[i].step, stage_run, stage_done);
@@ -677,7 +678,60 @@ static void hand_back_can_wait_for_the_done_call_that_resubmitted(struct kunit *
 	expect_done(f, "0");
 }
 
+static long op_append_to_other(struct job *job)
+{
+	return kpool_sequence_submit(&line.other, &line.stages[job->index].step);
+}
+
+/* Its worker goes on to the later done calls, of which there may be no end. */
+static void step_that_joins_another_sequence_awaits_no_later_one(struct kunit *test)
+{
+	struct fixture *f = START_LINE(test, KPOOL_PRESET_FIXED(4, 8));
+
+	line.stages[0].on_done = op_append_to_other;
+	start_stage(f, 0);
+	finish_early(f, 1, 1);
+	hold(f, DONE(1));
+	release(f, 0);
+	AWAIT(f, dones(1) && starts(f, 0) == 2);
+
+	line.stages[0].on_done = NULL;
+	release(f, DONE(1));
+	KUNIT_EXPECT_EQ(test, call(f, op_await_line, 0), 0);
+	drain(f);
+	KUNIT_EXPECT_STREQ(test, line.order, "010");
+}
+
+/* The kworker is kept in done call 1 until the others are due. */
+static void done_calls_after_a_gap_take_turns_with_others_and_with_drops(struct kunit *test)
+{
+	struct fixture *f = start_overtaken(test);
+
+	KUNIT_ASSERT_EQ(test, kpool_task_set_priority(task_of_stage(4), 2), 0);
+	KUNIT_ASSERT_EQ(test, op_append_to_other(&f->jobs[3]), 0);
+	KUNIT_ASSERT_EQ(test, op_append_to_other(&f->jobs[4]), 0);
+	KUNIT_ASSERT_EQ(test, kpool_task_set_priority(task_at(f, BLOCKER + 2), 1), 0);
+	feed_held(f, BLOCKER + 2, BLOCKER + 2);
+	release(f, BLOCKER + 1);
+	await_starts(f, BLOCKER + 2, BLOCKER + 2);
+
+	hold_all(f, DONE(1), DONE(2));
+	by_cancel(f);
+	AWAIT(f, dones(1));
+	KUNIT_ASSERT_EQ(test, op_cancel_stage(&f->jobs[3]), KPOOL_REMOVED);
+	KUNIT_ASSERT_EQ(test, kpool_submit(f->pool, task_of_stage(5)), 0);
+	SET_LIMIT(f, max_wait_ms, 1);
+	AWAIT(f, stats(f)->queued == 3);
+
+	release(f, DONE(1));
+	AWAIT(f, dones(2));
+	KUNIT_EXPECT_TRUE(test, dropped_once(f, 5, KPOOL_DROP_EXPIRED));
+	expect_done(f, "142");
+}
+
 static struct kunit_case sequence_cases[] = {
+	KUNIT_CASE_PARAM(step_that_joins_another_sequence_awaits_no_later_one, every_layout),
+	KUNIT_CASE(done_calls_after_a_gap_take_turns_with_others_and_with_drops),
 	KUNIT_CASE_PARAM(refused_step_is_still_found_where_it_lingers, every_layout),
 	KUNIT_CASE(cancel_of_a_step_that_is_done_awaits_no_later_one),
 	KUNIT_CASE(hand_back_can_wait_for_the_done_call_that_resubmitted),

@@ -494,7 +494,7 @@ struct kpool_step {
 	void (*fn)(struct kpool_step *step);
 	void (*done)(struct kpool_step *step);
 	struct kpool_sequence *sequence;
-	struct list_head node;
+	struct list_head node;		/* in the sequence, or among a shard's orphans */
 	struct kpool_shard *shard;	/* once it has finished out of turn, where it did */
 	u64 stamp;			/* under that shard's lock: 0 unless it lingers there */
 };
@@ -508,7 +508,6 @@ struct kpool_sequence {
 	struct kpool_group group;
 	/* private: under the group's lock */
 	struct list_head steps;
-	struct list_head orphaned;	/* under a shard's lock */
 	struct kpool_step *doing;	/* the completer's: the step whose done call it is in */
 	bool completing;
 };

@@ -309,7 +309,7 @@ struct kpool_shard {
 	int node;			/* I: for its memory and threads */
 	cpumask_var_t cpus;		/* I: whose submits it takes while it has a share */
 	struct kpool_group *ungrouped;	/* I: in a fair pool, that of the tasks with none */
-	struct list_head orphans;	/* L: step.c; sequences that no worker is completing */
+	struct list_head orphans;	/* L: steps whose done call is due, and no worker's */
 	struct work_struct deferred;	/* S: empties that and tasks.dropping */
 	struct list_head dying;		/* M: exited workers that are not dead yet */
 	struct rcu_head rcu;		/* S */

@@ -13,23 +13,29 @@ void kpool_add_step(struct kpool_group *group, struct kpool_step *step)
 	list_add_tail(&step->node, &sequence->steps);
 }
 
-/* The first step, if it lingers. */
-static struct kpool_step *kpool_due_step(struct kpool_sequence *sequence)
+/* Takes the first step out if it lingers. For whoever makes the done calls, and stops at NULL. */
+struct kpool_step *kpool_next_step(struct kpool_sequence *sequence)
 {
 	struct kpool_step *step = list_first_entry_or_null(&sequence->steps, struct kpool_step,
 							   node);
 
-	return step && step->shard ? step : NULL;
+	sequence->completing = step && step->shard;
+	if (!sequence->completing)
+		return NULL;
+	sequence->group.nr_finished--;
+	list_del(&step->node);
+	return step;
 }
 
 /* Leaves the done calls that are due to the module's workqueue, as the caller cannot make them. */
 static void kpool_orphan(struct kpool_shard *shard, struct kpool_sequence *sequence)
 {
+	struct kpool_step *step = sequence->completing ? NULL : kpool_next_step(sequence);
+
 	lockdep_assert_held(&shard->lock);
-	if (sequence->completing || !kpool_due_step(sequence))
+	if (!step)
 		return;
-	sequence->completing = true;
-	list_add_tail(&sequence->orphaned, &shard->orphans);
+	list_add_tail(&step->node, &shard->orphans);
 	kpool_defer(shard);
 }
 
@@ -72,17 +78,4 @@ void kpool_linger(struct kpool_shard *shard, struct kpool_step *step, u64 stamp)
 	kpool_count_held(shard, 1);
 	/* That may have taken the queue past its bound. */
 	shard->chores |= KPOOL_FILL_THREADS;
-}
-
-/* For whoever is making the done calls, and stops at NULL. */
-struct kpool_step *kpool_next_step(struct kpool_sequence *sequence)
-{
-	struct kpool_step *step = kpool_due_step(sequence);
-
-	sequence->completing = step;
-	if (step) {
-		sequence->group.nr_finished--;
-		list_del(&step->node);
-	}
-	return step;
 }

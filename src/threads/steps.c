@@ -40,6 +40,17 @@ static void kpool_call_done(struct kpool_step *step)
 	WRITE_ONCE(sequence->doing, NULL);
 }
 
+/* For a record that no longer stands for its step, which the done function may have submitted. */
+static void kpool_let_step_go_on(struct kpool_shard *shard, struct kpool_run *run)
+{
+	lockdep_assert_held(&shard->lock);
+	if (!run->followed)
+		return;
+	kpool_resume_follower(shard, run);
+	kpool_note_waiting(shard);
+	kpool_unsettle(shard);
+}
+
 /* For a step that has lingered. Returns the next, without which the sequence may be gone. */
 static struct kpool_step *kpool_complete_step(struct kpool_sequence *sequence,
 					      struct kpool_step *step)
@@ -66,14 +77,10 @@ static struct kpool_step *kpool_complete_step(struct kpool_sequence *sequence,
 	kpool_count_held(shard, -1);
 	kpool_end_member(shard, &sequence->group, false);
 	kpool_notify_watches(shard, run.stamp);
-	if (run.followed) {
-		kpool_resume_follower(shard, &run);
-		kpool_note_waiting(shard);
-		kpool_unsettle(shard);
-	}
+	kpool_let_step_go_on(shard, &run);
 	kpool_offer_room(shard);
 	kpool_commit(shard);
-	cond_resched();
+	cond_resched_tasks_rcu_qs();
 	return step;
 }
 
@@ -100,42 +107,33 @@ void kpool_finish_step(struct kpool_shard *shard, struct kpool_run *run, struct 
 		next = kpool_take_next_step(sequence);
 	}
 	while (next) {
-		/* Later steps can keep us here for ever, and must hold up no flush or cancel. */
+		/* Later steps can keep us here for ever, and must hold up nothing of this one. */
 		kpool_lock(shard);
-		/* In the wrong bucket, no search finds it. But a follower needs its place. */
-		if (!run->followed)
-			run->birth = ~birth;
+		/* In the wrong bucket, no search finds it. */
+		run->birth = ~birth;
+		kpool_let_step_go_on(shard, run);
 		kpool_notify_watches(shard, kpool_restamp(shard, run));
 		kpool_commit(shard);
 		next = kpool_complete_step(sequence, next);
 	}
 }
 
-static void kpool_adopt(struct kpool_shard *shard, struct kpool_sequence *sequence)
+/* On the module's workqueue. One done call at a time, since a sequence may never run out. */
+void kpool_adopt_orphan(struct kpool_shard *shard)
 	__must_hold(&shard->lock)
 {
+	struct kpool_step *step = list_first_entry(&shard->orphans, struct kpool_step, node);
 	unsigned int added = kpool_task_flags(shard->pool) & ~current->flags;
+	struct kpool_sequence *sequence = step->sequence;
 	/* With the group, a wait for it from a done function is known for a wait for itself. */
 	struct kpool_caller caller = { .run.group = &sequence->group };
-	struct kpool_step *step;
 
+	list_del(&step->node);
 	kpool_caller_enter(shard, &caller, NULL);
 	current->flags |= added;
-	for (step = kpool_take_next_step(sequence); step;)
-		step = kpool_complete_step(sequence, step);
+	step = kpool_complete_step(sequence, step);
 	current->flags &= ~added;
 	kpool_caller_leave(shard, &caller);
-}
-
-/* On the module's workqueue. */
-void kpool_adopt_orphans(struct kpool_shard *shard)
-	__must_hold(&shard->lock)
-{
-	struct kpool_sequence *sequence;
-
-	while ((sequence = list_first_entry_or_null(&shard->orphans, struct kpool_sequence,
-						    orphaned))) {
-		list_del(&sequence->orphaned);
-		kpool_adopt(shard, sequence);
-	}
+	if (step)
+		list_add_tail(&step->node, &shard->orphans);
 }

@@ -6,6 +6,6 @@
 #include "../core/shard.h"
 
 void kpool_finish_step(struct kpool_shard *shard, struct kpool_run *run, struct kpool_step *step);
-void kpool_adopt_orphans(struct kpool_shard *shard) __must_hold(&shard->lock);
+void kpool_adopt_orphan(struct kpool_shard *shard) __must_hold(&shard->lock);
 
 #endif /* KPOOL_STEPS_H */
