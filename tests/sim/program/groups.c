@@ -2,13 +2,13 @@
 /* Groups. Like a task, a group is freed at the first moment that allows it. */
 #include "program.h"
 
-struct group *new_group(struct pool *pool)
+static struct group *make_group(struct pool *pool, bool is_sequence)
 {
 	struct group *group = sim_alloc(sizeof(*group));
 
 	group->pool = pool;
 	group->least_limit = UINT_MAX;
-	group->is_sequence = sim_one_in(world.style.sequence_odds);
+	group->is_sequence = is_sequence;
 	INIT_LIST_HEAD(&group->steps);
 	list_add(&group->node, &pool->all_groups);
 	if (group->is_sequence) {
@@ -21,6 +21,16 @@ struct group *new_group(struct pool *pool)
 		kpool_group_init(group->kgroup, pool->kpool);
 	}
 	return group;
+}
+
+struct group *new_group(struct pool *pool)
+{
+	return make_group(pool, sim_one_in(world.style.sequence_odds));
+}
+
+struct group *new_sequence(struct pool *pool)
+{
+	return make_group(pool, true);
 }
 
 struct group *pick_group(struct pool *pool)

@@ -542,6 +542,8 @@ void program_locked(struct sim_lock *lock)
 		current->actor->finished = NULL;
 		release_step(finished);
 	}
+	if (lock->shard && call && call->kind == GROUP_TUNE)
+		call->group->tuning_holds++;
 	if (!lock->shard || !call || call->kind != SUBMIT)
 		return;
 	if (call->last_shard && call->last_shard != lock->shard && !call->strayed) {

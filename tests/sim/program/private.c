@@ -448,3 +448,108 @@ void op_knock(void)
 {
 	play(configure_knock, knock);
 }
+
+static int keep_flooding(void *data)
+{
+	struct door *door = data;
+	struct pool *pool = door->group->pool;
+	struct cpumask cpus = { BIT_ULL(sim_cpu_of(pool->cpus.value)) };
+
+	set_cpus_allowed_ptr(current, &cpus);
+	for (int count = 0; count < 100 && !door->knocked.open; count++)
+		submit_wait(pool, new_part(pass_gate, &door->entered), door->group);
+	door->knocked.arrived++;
+	world.nr_actors--;
+	return 0;
+}
+
+static void flood(struct pool *pool, struct gate *gate)
+{
+	unsigned int places = pool->scale * (1 + pool->config.queue_capacity), floods = 6;
+	struct door *door = sim_alloc(sizeof(*door));
+	struct group *group = new_group(pool);
+
+	door->group = group;
+	limit_group(group, 1, 0);
+	for (unsigned int count = 0; count < floods; count++)
+		start_actor(keep_flooding, door);
+	for (int steps = sim_below(300); steps; steps--)
+		sim_step("work");
+	group->tuning_holds = 0;
+	limit_group(group, 0, 0);
+	sim_check(group->tuning_holds <= places + 2,
+		  "new limits take %u holds of a lock, in a pool with %u places",
+		  group->tuning_holds, places);
+	door->knocked.open = true;
+	await_arrivals(&door->knocked, floods);
+}
+
+static void configure_flood(struct kpool_config *config)
+{
+	make_private(config);
+	config->ordered = false;
+	config->sharding = KPOOL_SHARD_PINNED;
+	config->lazy_start = false;
+	config->core_threads = 1;
+	config->max_threads = 1;
+	config->queue_capacity = 3;
+}
+
+/* A group's limits can be lifted while it is flooded from several CPUs. */
+void op_flood(void)
+{
+	if (nr_cpu_ids <= 8)
+		play(configure_flood, flood);
+}
+
+static void submit_at(int priority, struct pool *pool, struct job *job, struct group *group)
+{
+	job->priority = priority;
+	sim_check(!kpool_task_set_priority(&job->timer->task, priority), "a priority fails");
+	submit(pool, job, group);
+}
+
+static void do_nothing(struct job *job)
+{
+}
+
+static void freeze_and_stay(struct job *job)
+{
+	op_freeze();
+	sim_sleep(SEC / 2);
+}
+
+static void leave_gap(struct pool *pool, struct gate *gate)
+{
+	struct job *first = get_job(new_step()), *second = new_step();
+	struct gate *start = sim_alloc(sizeof(*start));
+	struct group *sequence = new_sequence(pool);
+
+	second->script = do_nothing;
+	second->done_script = freeze_and_stay;
+	submit(pool, new_part(wait_at_gate, start), NULL);
+	await_arrivals(start, 1);
+	submit_at(0, pool, first, sequence);
+	submit_at(2, pool, second, sequence);
+	submit_at(1, pool, new_part(wait_at_gate, gate), NULL);
+	start->open = true;
+	await_arrivals(gate, 1);
+	cancel(pool, first);
+	put_job(first);
+}
+
+static void configure_gap(struct kpool_config *config)
+{
+	configure_turns(config);
+	config->fair = false;
+	config->priority_queue = true;
+	config->freezable = true;
+	config->growth = KPOOL_GROW_EAGER;
+}
+
+/* System sleep waits for a done function that a kworker calls after a gap. */
+void op_gap(void)
+{
+	if ((current->flags & (PF_NOFREEZE | PF_WQ_WORKER)) == PF_NOFREEZE)
+		play(configure_gap, leave_gap);
+}

@@ -41,6 +41,7 @@ struct job {
 	int priority;			/* -1 once it has been changed */
 	ktime_t nap;			/* how long each run sleeps */
 	void (*script)(struct job *job);	/* what its run does, in place of random calls */
+	void (*done_script)(struct job *job);	/* the same for a step's done function */
 	struct gate *gate;		/* where its run waits */
 	struct window *window;		/* that it belongs to */
 	bool is_step;
@@ -120,6 +121,7 @@ struct ticket {
 	bool in_freeze;			/* it may have been forced in for system sleep */
 	bool doomed;			/* it only waits for a thread to drop it */
 	bool ran, in_done, released;	/* of a step: it has run, is being done, has no place */
+	bool done_early;		/* its done function was called before any freezing */
 	bool counted;			/* by the pool, which for a step may come before those */
 	bool in_chain;			/* kpool_drain_and_destroy() must let it submit */
 	bool placed;			/* it surely counts against the bound */
@@ -154,6 +156,7 @@ struct group {
 	bool had_line;			/* it had a line before that, which need not keep order */
 	unsigned int max_running, max_waiting, least_limit, tuners;
 	unsigned int nr_open, nr_waiters;
+	unsigned int tuning_holds;	/* of shards' locks, by kpool_group_set_limits() */
 	u64 tuned_at, full_at, waiter_left_at, refused_at;
 	bool cancelling, cancelled;
 	bool lost_one;			/* a member did not run */
@@ -489,6 +492,7 @@ void op_drain(void);
 /* groups.c */
 struct group *pick_group(struct pool *pool);
 struct group *new_group(struct pool *pool);
+struct group *new_sequence(struct pool *pool);
 int group_wait(struct group *group, bool may_be_endless);
 void op_group_submit(void);
 void op_group_submit_wait(void);
@@ -516,6 +520,7 @@ bool is_too_late(const struct ticket *ticket);
 void check_stale_tasks_go(const struct view *view);
 
 /* sequences.c */
+struct job *new_step(void);
 void begin_step(struct ticket *ticket);
 void add_step(struct group *group);
 void check_sequence(const struct group *group);
@@ -602,6 +607,8 @@ void op_rescue(void);
 void op_turns(void);
 void op_overflow(void);
 void op_knock(void);
+void op_flood(void);
+void op_gap(void);
 void op_hold_up_sleep(void);
 
 /* scaling.c */

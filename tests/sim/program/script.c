@@ -66,6 +66,8 @@ static struct operation {
 	{ op_turns,		    2, true },
 	{ op_overflow,		    2, true },
 	{ op_knock,		    2, true },
+	{ op_flood,		    2, true },
+	{ op_gap,		    4, true },
 	{ op_rescue,		    3, true },
 	{ op_hold_up_sleep,	    6, true },
 	{ op_crowd,		    2, true },

@@ -29,11 +29,20 @@ static void check_turn(struct ticket *ticket)
 	}
 }
 
+/* For a step that is used again. */
+static struct group *next_sequence(struct group *last)
+{
+	struct group *other = last && sim_one_in(2) ? pick_group(last->pool) : NULL;
+
+	return other && other->is_sequence ? other : last;
+}
+
 static void done_function(struct kpool_step *step)
 {
 	struct job *job = job_of(&step->task);
 	struct ticket *ticket = job->undone;
 	struct frame frame = { .kind = IN_CALLBACK, .ticket = ticket };
+	bool scripted = job->done_script;
 	struct group *group;
 
 	sim_check(ticket && ticket->ran, "job %u is done twice, or before it has run", job->id);
@@ -48,19 +57,23 @@ static void done_function(struct kpool_step *step)
 		group->in_done = true;
 	}
 	ticket->in_done = true;
+	ticket->done_early = !world.freezing;
 	unplace(ticket);
 	enter(&frame);
-	if (world.fuel-- > 0 && sim_one_in(2 * world.style.self_odds))
-		submit(frame.pool, job, group);
+	if (scripted)
+		job->done_script(job);
+	else if (world.fuel-- > 0 && sim_one_in(2 * world.style.self_odds))
+		submit(frame.pool, job, next_sequence(group));
 	put_job(job);
-	dawdle();
+	if (!scripted)
+		dawdle();
 	leave(&frame);
 	if (group)
 		group->in_done = false;
 	end_step(ticket);
 }
 
-static struct job *new_step(void)
+struct job *new_step(void)
 {
 	struct job *job = new_job(LEAF);
 

@@ -96,7 +96,10 @@ static bool freezer_is_excused(void)
 	return world.destroys_put_off && sim.freezable_items;
 }
 
-/* A process can be frozen in a caller-run, if the task sleeps freezably. */
+/*
+ * A process can be frozen in a caller-run, if the task sleeps freezably. A cancel
+ * or an eviction can bring a done call on at any time.
+ */
 static void check_nothing_runs(void)
 {
 	struct ticket *ticket;
@@ -104,7 +107,8 @@ static void check_nothing_runs(void)
 	for (unsigned int i = 0; i < world.nr_pools; i++)
 		list_for_each_entry(ticket, &world.pools[i]->tickets, in_pool)
 			sim_check(!ticket->pool->config.freezable || ticket->stage != BEGUN ||
-				  ticket->outcome > CALLER_RAN || ticket->ran ||
+				  ticket->outcome > CALLER_RAN ||
+				  (ticket->ran && !ticket->done_early) ||
 				  !(ticket->taker->thread->flags & PF_KTHREAD),
 				  "the system is frozen while job %u runs", ticket->job->id);
 }
