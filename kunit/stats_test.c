@@ -276,19 +276,30 @@ static void timer_waits_from_its_expiry(struct kunit *test)
 	expect_between(f, KPOOL_WAIT_TIME, 100, 0, ktime_get() - due);
 }
 
+/* Just enough of a shard for sample.c. */
+static struct kpool_shard *bare_shard(struct kunit *test)
+{
+	struct kpool_shard *shard = kunit_kzalloc(test, sizeof(*shard), GFP_KERNEL);
+
+	KUNIT_ASSERT_NOT_NULL(test, shard);
+	shard->times.windows = kunit_kcalloc(test, ARRAY_SIZE(shard->times.timings),
+					     sizeof(*shard->times.windows), GFP_KERNEL);
+	KUNIT_ASSERT_NOT_NULL(test, shard->times.windows);
+	raw_spin_lock_init(&shard->lock);
+	return shard;
+}
+
 /*
  * Four kinds of task come in strict rotation, which would fool a sampler that
  * took every 32nd. The margin is more than six standard deviations.
  */
 static void sampling_is_unbiased_for_a_periodic_load(struct kunit *test)
 {
-	struct kpool_shard *shard = kunit_kzalloc(test, sizeof(*shard), GFP_KERNEL);
+	struct kpool_shard *shard = bare_shard(test);
 	const struct kpool_histogram *histogram;
 	const unsigned int each = 60000;
 	unsigned int i, timed = 0;
 
-	KUNIT_ASSERT_NOT_NULL(test, shard);
-	raw_spin_lock_init(&shard->lock);
 	raw_spin_lock(&shard->lock);
 	for (i = 0; i < 4 * each; i++) {
 		if (kpool_sample(shard, &shard->times.starts)) {
@@ -308,6 +319,134 @@ static void sampling_is_unbiased_for_a_periodic_load(struct kunit *test)
 	KUNIT_EXPECT_LT(test, timed, 4 * each);
 }
 
+#define FAST_NS		1000
+#define SLOW_NS		(TICK_NSEC / 2)
+
+/* A shard's clock never goes back, so one that is set far ahead stands still. */
+static void set_clock(struct kpool_shard *shard, unsigned int ms)
+{
+	shard->times.clock = SZ_1M * KPOOL_PERIOD_NS + (u64)ms * NSEC_PER_MSEC;
+	shard->times.accepts.tick = jiffies - 1;
+	shard->times.starts.tick = jiffies - 1;
+}
+
+/* As a submitter and a worker would, so most are skipped. Each waits and runs for @ns. */
+static void pass_tasks(struct kpool_shard *shard, unsigned int count, u64 ns)
+{
+	struct kpool_task task = {};
+
+	while (count--) {
+		raw_spin_lock(&shard->lock);
+		task.flags = kpool_sample(shard, &shard->times.accepts) ? KPOOL_TASK_TIMED : 0;
+		task.stamp = shard->times.clock - ns;
+		if (kpool_time_start(shard, &task, false))
+			kpool_record_run(shard, ns, true);
+		shard->runs.outcomes[KPOOL_COMPLETED]++;
+		raw_spin_unlock(&shard->lock);
+	}
+}
+
+static u64 nr_recent(struct kunit *test, struct kpool_shard *shard, enum kpool_interval interval,
+		     u64 ns)
+{
+	struct kpool_histogram *sum = kunit_kzalloc(test, sizeof(*sum), GFP_KERNEL);
+
+	KUNIT_ASSERT_NOT_NULL(test, sum);
+	raw_spin_lock(&shard->lock);
+	kpool_merge_recent(sum, shard, interval);
+	raw_spin_unlock(&shard->lock);
+	return sum->counts[kpool_bucket_of(ns)];
+}
+
+static const struct {
+	const char *name;
+	unsigned int slow_at_ms, read_at_ms;
+	bool shown;
+} ages[] = {
+	{ "just now",			10000,	10000,		true },
+	{ "40 s at the least",		39999,	79999,		true },
+	{ "80 s at the most",		0,	79999,		true },
+	{ "no longer",			0,	80000,		false },
+	{ "an hour",			39999,	3640000,	false },
+	{ "an hour and a period",	39999,	3680000,	false },
+};
+
+static const struct {
+	const char *name;
+	bool reads, flows;
+} meanwhiles[] = {
+	{ "idle" },
+	{ "read often", .reads = true },
+	{ "busy", .flows = true },
+};
+
+PARAMS(every_age, AXIS(ages), AXIS(meanwhiles));
+
+static void a_burst_is_recent_for_about_a_minute(struct kunit *test)
+{
+	unsigned int from = ROW(test, ages)->slow_at_ms, to = ROW(test, ages)->read_at_ms, step;
+	struct kpool_shard *shard = bare_shard(test);
+	enum kpool_interval interval;
+
+	set_clock(shard, from);
+	pass_tasks(shard, 1000, SLOW_NS);
+	for (step = 1; step <= 10; step++) {
+		set_clock(shard, from + (to - from) * step / 10);
+		if (ROW(test, meanwhiles)->reads)
+			nr_recent(test, shard, KPOOL_RUN_TIME, SLOW_NS);
+		if (ROW(test, meanwhiles)->flows)
+			pass_tasks(shard, 100, FAST_NS);
+	}
+
+	for (interval = KPOOL_WAIT_TIME; interval <= KPOOL_RUN_TIME; interval++) {
+		const struct kpool_histogram *whole = &shard->times.timings[interval].histogram;
+
+		KUNIT_EXPECT_EQ(test, nr_recent(test, shard, interval, SLOW_NS),
+				ROW(test, ages)->shown ? 1000 : 0);
+		KUNIT_EXPECT_EQ(test, whole->counts[kpool_bucket_of(SLOW_NS)], 1000);
+	}
+}
+
+static void a_bad_moment_after_an_unread_hour_is_all_that_shows(struct kunit *test)
+{
+	struct kpool_shard *shard = bare_shard(test);
+	enum kpool_interval interval;
+
+	set_clock(shard, 0);
+	pass_tasks(shard, 1000, FAST_NS);
+	set_clock(shard, 3600000);
+	pass_tasks(shard, 100, SLOW_NS);
+	for (interval = KPOOL_WAIT_TIME; interval <= KPOOL_RUN_TIME; interval++) {
+		KUNIT_EXPECT_EQ(test, nr_recent(test, shard, interval, FAST_NS), 0);
+		KUNIT_EXPECT_EQ(test, nr_recent(test, shard, interval, SLOW_NS), 100);
+	}
+}
+
+static void a_long_run_is_recent_from_its_end(struct kunit *test)
+{
+	struct kpool_shard *shard = bare_shard(test);
+	const u64 ns = 600ULL * NSEC_PER_SEC;
+
+	set_clock(shard, 0);
+	pass_tasks(shard, 1, FAST_NS);
+	set_clock(shard, 600000);
+	raw_spin_lock(&shard->lock);
+	kpool_record_run(shard, ns, false);
+	raw_spin_unlock(&shard->lock);
+	KUNIT_EXPECT_EQ(test, nr_recent(test, shard, KPOOL_RUN_TIME, ns), 1);
+}
+
+static void recent_counts_are_right_past_32_bits(struct kunit *test)
+{
+	struct kpool_shard *shard = bare_shard(test);
+
+	shard->times.timings[KPOOL_RUN_TIME].histogram.counts[kpool_bucket_of(FAST_NS)] =
+		BIT_ULL(33) - 10;
+	set_clock(shard, 0);
+	pass_tasks(shard, 100, FAST_NS);
+	KUNIT_EXPECT_EQ(test, nr_recent(test, shard, KPOOL_RUN_TIME, FAST_NS), 100);
+}
+
 static struct kunit_case stats_cases[] = {
 	KUNIT_CASE(counters_and_growth_do_not_drift),
 	KUNIT_CASE(each_outcome_has_a_counter_of_its_own),
@@ -318,6 +457,10 @@ static struct kunit_case stats_cases[] = {
 	KUNIT_CASE(quiet_pool_shows_the_wait_of_its_first_task),
 	KUNIT_CASE(timer_waits_from_its_expiry),
 	KUNIT_CASE(sampling_is_unbiased_for_a_periodic_load),
+	KUNIT_CASE_PARAM(a_burst_is_recent_for_about_a_minute, every_age),
+	KUNIT_CASE(a_bad_moment_after_an_unread_hour_is_all_that_shows),
+	KUNIT_CASE(a_long_run_is_recent_from_its_end),
+	KUNIT_CASE(recent_counts_are_right_past_32_bits),
 	{}
 };
 

@@ -11,6 +11,7 @@
 #include "core/courier.h"
 #include "core/crew.h"
 #include "core/life.h"
+#include "core/sample.h"
 #include "core/wait.h"
 #include "lib/layout.h"
 #include "observe/files.h"
@@ -61,7 +62,7 @@ static int kpool_add_shard(struct kpool *pool, const struct kpool_plan *plan, un
 	kpool_spawn_init(shard);
 	kpool_monitor_init(shard);
 	pool->shards[index] = shard;
-	return 0;
+	return kpool_windows_init(shard);
 }
 
 /* The arrays share the pool's memory, so that they last as long. */
@@ -108,8 +109,10 @@ static void kpool_free(struct kpool *pool)
 	kpool_placement_exit(pool);
 	mempool_destroy(pool->flushes);
 	kfree(rcu_access_pointer(pool->report));
-	kpool_for_each_shard(shard, pool)
+	kpool_for_each_shard(shard, pool) {
+		kpool_windows_exit(shard);
 		kpool_shard_strip(shard);
+	}
 	kpool_put_memory(pool);
 }
 

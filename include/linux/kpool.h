@@ -752,13 +752,16 @@ int __must_check kpool_renew_workers(struct kpool *pool);
 void kpool_get_stats(struct kpool *pool, struct kpool_stats *stats);
 
 /**
- * kpool_percentile() - estimate a percentile of the wait or run time so far
+ * kpool_percentile() - estimate a percentile of the recent wait or run times
  * @pool: the pool
  * @interval: which time
  * @percent: 1 to 100
  *
+ * It covers about the last minute: a wait counts for 40 to 80 seconds from the
+ * task's start, and a run for as long from its end.
+ *
  * Context: Any context.
- * Return: nanoseconds; 0 if nothing was measured or an argument is out of range.
+ * Return: nanoseconds; 0 if that time has no task or an argument is out of range.
  */
 u64 kpool_percentile(struct kpool *pool, enum kpool_interval interval, unsigned int percent);
 

@@ -97,13 +97,17 @@ void kpool_sum_histograms(struct kpool *pool, enum kpool_interval interval,
 
 u64 kpool_percentile(struct kpool *pool, enum kpool_interval interval, unsigned int percent)
 {
-	struct kpool_histogram sum;
+	struct kpool_histogram sum = {};
 
 	if ((unsigned int)interval > KPOOL_RUN_TIME || !percent || percent > 100) {
 		kpool_bad(pool, "percentile: must be 1 to 100, of the wait or run time");
 		return 0;
 	}
-	kpool_sum_histograms(pool, interval, &sum);
+	kpool_for_each_shard(shard, pool) {
+		kpool_lock(shard);
+		kpool_merge_recent(&sum, shard, interval);
+		kpool_commit(shard);
+	}
 	return kpool_histogram_percentile(&sum, percent);
 }
 EXPORT_SYMBOL_GPL(kpool_percentile);

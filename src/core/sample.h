@@ -18,12 +18,16 @@
 #define KPOOL_TIMED_PER_TICK	16
 #define KPOOL_MEAN_GAP		64
 
+int kpool_windows_init(struct kpool_shard *shard);
+void kpool_windows_exit(struct kpool_shard *shard);
 u64 kpool_read_clock(struct kpool_shard *shard);
 void kpool_pick(struct kpool_shard *shard, struct kpool_sampler *sampler);
 bool kpool_record_run(struct kpool_shard *shard, u64 ns, bool sample);
 void kpool_record_wait(struct kpool_shard *shard, struct kpool_task *task);
 const struct kpool_histogram *kpool_histogram_of(struct kpool_shard *shard,
 						 enum kpool_interval interval);
+void kpool_merge_recent(struct kpool_histogram *sum, struct kpool_shard *shard,
+			enum kpool_interval interval);
 
 /* If this task is to be timed, reads the clock and returns true. */
 static __always_inline bool kpool_sample(struct kpool_shard *shard, struct kpool_sampler *sampler)

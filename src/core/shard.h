@@ -12,8 +12,8 @@
 #include <linux/timer.h>
 
 #include "../lib/admission.h"
-#include "../lib/histogram.h"
 #include "../lib/queue.h"
+#include "../lib/window.h"
 #include "pool.h"
 
 /* The most steps of any one kind in a hold of the lock. */
@@ -213,6 +213,7 @@ struct kpool_times {
 	struct kpool_sampler accepts, starts;
 	u64 wait_from;			/* a tick before the typical wait, modulo 2^64 */
 	u32 random;
+	struct kpool_window *windows;	/* for @timings; inline, they would double the shard's slab */
 	struct kpool_timing timings[KPOOL_RUN_TIME + 1];
 };
 

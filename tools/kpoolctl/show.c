@@ -90,7 +90,7 @@ static void show_as_text(struct pool *pool)
 		return;
 	}
 	for (int i = 0; i < NR_INTERVALS; i++) {
-		printf("\nTasks by %s time\n", interval_names[i]);
+		printf("\nTasks by %s time, since creation\n", interval_names[i]);
 		histogram_draw(&histograms[i], width);
 	}
 }

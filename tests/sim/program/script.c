@@ -208,6 +208,15 @@ static bool is_busy(void)
 	return world.stuck_spawns;
 }
 
+static void check_times(struct pool *pool, enum kpool_interval interval)
+{
+	sim_check(!kpool_percentile(pool->kpool, interval, 100),
+		  "a percentile of %s shows a task from minutes ago", pool->name);
+	sim_check(histogram_total(pool, interval) == pool->outcomes[COMPLETED],
+		  "a histogram of %s counts %llu of %llu tasks", pool->name,
+		  histogram_total(pool, interval), pool->outcomes[COMPLETED]);
+}
+
 /* Once the work is done and the keep-alive is over, the pools must leave the CPUs alone. */
 static void check_idle(void)
 {
@@ -223,10 +232,10 @@ static void check_idle(void)
 	for (unsigned int place = 0; place < NR_PLACES; place++) {
 		struct pool *pool = world.places[place];
 
-		for (int interval = KPOOL_WAIT_TIME; pool && interval <= KPOOL_RUN_TIME; interval++)
-			sim_check(histogram_total(pool, interval) == pool->outcomes[COMPLETED],
-				  "a histogram of %s counts %llu of %llu tasks", pool->name,
-				  histogram_total(pool, interval), pool->outcomes[COMPLETED]);
+		if (pool) {
+			check_times(pool, KPOOL_WAIT_TIME);
+			check_times(pool, KPOOL_RUN_TIME);
+		}
 	}
 }
 
