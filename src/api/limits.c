@@ -179,7 +179,8 @@ static const char *kpool_why_fixed(struct kpool *pool, enum kpool_limit limit)
 
 	if (config->fixed_limits && limit != KPOOL_LIMIT_STALL_TIMEOUT_MS)
 		return "the owner has fixed the limits";
-	if (config->ordered && limit <= KPOOL_LIMIT_MAX_THREADS)
+	if (config->ordered &&
+	    (limit <= KPOOL_LIMIT_MAX_THREADS || limit == KPOOL_LIMIT_CORE_TIMEOUT))
 		return "the pool is ordered";
 	if (limit == KPOOL_LIMIT_QUEUE_CAPACITY &&
 	    (config->queue_capacity == KPOOL_UNBOUNDED || READ_ONCE(pool->tuning.unbounded)))

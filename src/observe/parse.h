@@ -23,7 +23,7 @@ struct kpool_syntax {
 	const char *rule;		/* for the log, after "must be" */
 	int least, most;		/* of the numbers; there are none if @most is 0 */
 	unsigned int zero;		/* what 0 stands for */
-	struct kpool_word words[4];	/* ends with an empty one */
+	struct kpool_word words[9];	/* ends with an empty one */
 };
 
 __printf(2, 3) void kpool_log_refusal(const struct kpool_input *input, const char *format, ...);

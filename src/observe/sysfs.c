@@ -115,6 +115,12 @@ KPOOL_SHOW(keep_alive_ms, "%u", kpool_limits_at(kobj).keep_alive_ms)
 KPOOL_LIMIT(keep_alive_ms, KPOOL_LIMIT_KEEP_ALIVE_MS, .least = 1, .most = KPOOL_MAX_MS,
 	    .rule = "a whole number of milliseconds from 1 to 1209600000 (14 days)");
 
+KPOOL_SHOW(core_timeout, "%d", kpool_limits_at(kobj).core_timeout)
+KPOOL_LIMIT(core_timeout, KPOOL_LIMIT_CORE_TIMEOUT, .most = 1,
+	    .words = { { "y", 1 }, { "yes", 1 }, { "on", 1 }, { "true", 1 },
+		       { "n", 0 }, { "no", 0 }, { "off", 0 }, { "false", 0 } },
+	    .rule = "0 or 1");
+
 KPOOL_SHOW(growth, "%s", kpool_growth_names[kpool_limits_at(kobj).growth])
 KPOOL_LIMIT(growth, KPOOL_LIMIT_GROWTH,
 	    .words = { { "eager", KPOOL_GROW_EAGER }, { "queue-first", KPOOL_GROW_QUEUE_FIRST },
@@ -269,6 +275,7 @@ static struct attribute *kpool_attrs[] = {
 	&max_threads_attr.kattr.attr,
 	&queue_capacity_attr.kattr.attr,
 	&keep_alive_ms_attr.kattr.attr,
+	&core_timeout_attr.kattr.attr,
 	&growth_attr.kattr.attr,
 	&stall_timeout_ms_attr.kattr.attr,
 	&max_wait_ms_attr.kattr.attr,

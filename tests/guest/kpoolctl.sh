@@ -113,8 +113,8 @@ set_reads_what_people_type() {
 	has queue_capacity=unbounded growth=eager
 	equal "$(order_of max_threads=9 stall_timeout_ms=never)" "stall_timeout_ms max_threads"
 	has stall_timeout_ms=0
-	kpoolctl set typed 'growth = On Demand'
-	has growth=on-demand
+	kpoolctl set typed 'growth = On Demand' Core-Timeout=ON
+	has growth=on-demand core_timeout=1
 }
 
 # waiting_pool MAX GROWTH: with one task running and ten queued.
@@ -149,6 +149,10 @@ set_retires_no_needed_thread() {
 	eventually matches 4 ' idle +[0-9]{2,} ' "$debug/workers"
 	kpoolctl set kept keep_alive_ms=1 core_threads=4
 	kpoolctl set kept core_threads=1 keep_alive_ms=3600000
+	has threads=4 threads_retired=0
+	equal "$(order_of core_timeout=1 keep_alive_ms=7200000)" "keep_alive_ms core_timeout"
+	equal "$(order_of keep_alive_ms=1 core_timeout=0 core_threads=4)" \
+		"core_timeout core_threads keep_alive_ms"
 	has threads=4 threads_retired=0
 }
 
@@ -185,7 +189,7 @@ bad_request_changes_nothing() {
 	create firm 2 4 10
 	for bad in core_threads=x core_threads= core_threads=-1 'core_threads=1 1' core_threads=0x1 \
 		queue_capacity=1000000001 keep_alive_ms=0 keep_alive_ms=99999999999999999999 \
-		stall_timeout_ms=1209600001 growth=lazy nice=20 cpulist= cpulist=9999 'nice=1
+		stall_timeout_ms=1209600001 growth=lazy nice=20 cpulist= cpulist=9999 core_timeout=2 'nice=1
 2'; do
 		exits 1 "bad ${bad%%=*} " kpoolctl set firm max_threads=3 "$bad"
 	done
@@ -233,6 +237,7 @@ is_fixed() {
 set_says_why_a_setting_is_fixed() {
 	create ordered 1 1 1 ordered=1
 	is_fixed max_threads=2 ordered
+	is_fixed core_timeout=1 ordered
 	create endless 1 1 -1
 	is_fixed queue_capacity=4 'made it unbounded'
 	is_fixed max_wait_ms=4 'switch expiry on'

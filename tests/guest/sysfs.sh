@@ -8,7 +8,8 @@
 # shellcheck source=tests/guest/fixture_lib.sh
 . /files/fixture_lib.sh
 
-settings="core_threads max_threads queue_capacity keep_alive_ms growth stall_timeout_ms nice cpulist"
+settings="core_threads max_threads queue_capacity keep_alive_ms core_timeout growth \
+	stall_timeout_ms nice cpulist"
 
 EINVAL="Invalid argument"
 EPERM="Operation not permitted"
@@ -30,9 +31,9 @@ shows_configuration() {
 		threads=2 queue_remaining=7 submitted=0
 	create defaults 0 1 1
 	has keep_alive_ms=60000 growth=eager reject=abort stall_timeout_ms=30000 nice=0 threads=0
-	has sharding=none shards=1 max_wait_ms=0 fair=0 expired=0
-	create clients 0 1 1 max_wait_ms=2345 fair=1
-	has max_wait_ms=2345 fair=1
+	has sharding=none shards=1 max_wait_ms=0 fair=0 expired=0 core_timeout=0
+	create clients 0 1 1 max_wait_ms=2345 fair=1 core_timeout=1
+	has max_wait_ms=2345 fair=1 core_timeout=1
 }
 
 follows_load() {
@@ -99,6 +100,24 @@ keep_alive_acts() {
 	has threads=4
 	put "$sys/keep_alive_ms" 1
 	reaches threads=1 threads_retired=3
+}
+
+core_timeout_acts() {
+	create timeout 3 4 1 keep_alive_ms=1
+	has threads=3
+	put "$sys/core_timeout" 1
+	reaches threads=0 threads_retired=3
+	put "$sys/core_timeout" 0
+	submit block 4
+	reaches active=4
+	drain
+	reaches threads=3 threads_retired=4
+
+	create reserve 3 4 1 keep_alive_ms=1 reclaim_safe=1
+	put "$sys/core_timeout" 1
+	reaches threads=1
+	usleep 100000
+	has threads=1 threads_retired=2
 }
 
 growth_acts() {
@@ -251,6 +270,13 @@ takes_words_in_any_spelling() {
 	takes stall_timeout_ms Never 0
 	put "$sys/growth" queue-first
 	takes growth EAGER eager
+	for word in 1 Y yes On TRUE; do
+		takes core_timeout $word 1
+	done
+	put "$sys/core_timeout" 1
+	for word in 0 n No OFF false; do
+		takes core_timeout $word 0
+	done
 }
 
 cpulist_is_a_list() {
@@ -314,6 +340,7 @@ refuses_bad_values() {
 	refuses stall_timeout_ms "$EINVAL" 'off or never$' 1209600001 of
 	refuses growth "$EINVAL" 'eager, queue-first or on-demand$' 0 1 queue queue- queue-first! \
 		'"eager"' demand
+	refuses core_timeout "$EINVAL" '0 or 1$' 2 -1 60000 never only
 	refuses nice "$EINVAL" '-20 to 19$' 20 -21 low '- 1' 4294967295
 	equal "$(snapshot)" "$before"
 }
@@ -362,10 +389,10 @@ log_never_quotes_a_value() {
 modes_protect_the_owner() {
 	local scheduling="nice=644 " stall="stall_timeout_ms=644 "
 	local queue="queue_capacity=644 " growth="growth=644 keep_alive_ms=644 "
+	local core="core_threads=644 core_timeout=644 "
 
 	create plain 1 1 1
-	equal "$(writable)" \
-		"core_threads=644 cpulist=644 ${growth}max_threads=644 $scheduling$queue$stall"
+	equal "$(writable)" "${core}cpulist=644 ${growth}max_threads=644 $scheduling$queue$stall"
 	fails_with "Permission denied" put "$sys/reject" discard
 	create fixed 1 1 1 fixed_limits=1
 	equal "$(writable)" "cpulist=644 $scheduling$stall"
@@ -373,9 +400,9 @@ modes_protect_the_owner() {
 	create ordered 1 1 1 ordered=1
 	equal "$(writable)" "cpulist=644 $growth$scheduling$queue$stall"
 	create fifo 1 1 1 sched_fifo=1
-	equal "$(writable)" "core_threads=644 cpulist=644 ${growth}max_threads=644 $queue$stall"
+	equal "$(writable)" "${core}cpulist=644 ${growth}max_threads=644 $queue$stall"
 	create endless 1 1 -1
-	equal "$(writable)" "core_threads=644 cpulist=644 ${growth}max_threads=644 $scheduling$stall"
+	equal "$(writable)" "${core}cpulist=644 ${growth}max_threads=644 $scheduling$stall"
 }
 
 # stays_fixed FILE=VALUE...: even after a chmod, and whether or not the value is well formed.
@@ -392,9 +419,10 @@ stays_fixed() {
 
 chmod_opens_nothing() {
 	create fixed 1 2 1 fixed_limits=1
-	stays_fixed core_threads=2 max_threads=3 queue_capacity=2 keep_alive_ms=5 growth=queue-first
+	stays_fixed core_threads=2 max_threads=3 queue_capacity=2 keep_alive_ms=5 growth=queue-first \
+		core_timeout=1
 	create ordered 1 1 1 ordered=1
-	stays_fixed core_threads=0 max_threads=2
+	stays_fixed core_threads=0 max_threads=2 core_timeout=1
 	create fifo 1 1 1 sched_fifo=1
 	stays_fixed nice=1 reject=discard queue_remaining=1 completed=0
 	use system@unbound
@@ -441,7 +469,7 @@ others_only_read() {
 	before=$(snapshot)
 	equal "$(as_nobody "grep . $sys/*")" "$(grep . "$sys"/*)"
 	as_nobody "for file in $settings; do echo 1 >$sys/\$file; done; true" 2>/tmp/said
-	matches 8 'Permission denied' /tmp/said
+	matches 9 'Permission denied' /tmp/said
 	equal "$(snapshot)" "$before"
 	fails_with "Permission denied" as_nobody "cat $debug/workers"
 }
@@ -470,6 +498,24 @@ percentiles_follow_tasks() {
 	counts_to "$sys/wait_p50_us" 240000
 	counts_to "$sys/wait_p99_us" "$(cat "$sys/wait_p50_us")"
 	at_least $((elapsed_us * 5 / 4)) "$(cat "$sys/wait_p99_us")"
+}
+
+# Nobody reads the files while the time passes.
+percentiles_forget_and_histograms_do_not() {
+	create forgetful 1 1 1000
+	submit block 1
+	reaches active=1
+	submit quick 500
+	sleep 3
+	drain
+	sleep 81
+	submit sleep 1 10
+	drain
+	counts_to "$sys/run_p50_us" 8000
+	at_least 2000000 "$(cat "$sys/run_p99_us")"
+	at_least 2000000 "$(cat "$sys/wait_p99_us")"
+	equal "$(awk '$1 ~ /^[0-9]/ { waits += $3; runs += $4 } END { print waits, runs }' \
+		"$debug/histograms")" "502 502"
 }
 
 # The upper bound is from the clock, so it holds at any speed.
@@ -562,6 +608,7 @@ scenario "core_threads starts and retires threads" core_threads_acts
 scenario "max_threads starts and retires threads" max_threads_acts
 scenario "queue_capacity moves the bound and loses no task" queue_capacity_acts
 scenario "keep_alive_ms reaches threads that are already idle" keep_alive_acts
+scenario "core_timeout retires the core, but for a thread that reclaim needs" core_timeout_acts
 scenario "growth changes the order" growth_acts
 case $KERNEL in
 stock-*)
@@ -589,6 +636,9 @@ scenario "a pool that was created unbounded stays so" unbounded_pool_stays_so
 scenario "a maximum that queue-first can never reach is logged once" futile_maximum_is_logged_once
 scenario "other users read everything and write nothing" others_only_read
 scenario "percentiles and the oldest wait follow the tasks" percentiles_follow_tasks
+if [ -n "$FULL" ] && [ "$KERNEL" = stock-6.12 ]; then
+	scenario "percentiles forget, and histograms do not" percentiles_forget_and_histograms_do_not
+fi
 scenario "oldest_run_ms shows a stuck task in a pool that flows" oldest_run_shows_a_stuck_task
 scenario "no file shows a kernel address" shows_no_address
 scenario "any formatted name makes one directory of its own" any_name_makes_a_directory

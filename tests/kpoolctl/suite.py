@@ -88,11 +88,20 @@ def rates_agree_with_the_counters(result: Result) -> None:
     same(set(second["idle1"]["per_second"].values()), {0})
 
 
-def promtool_accepts_the_metrics(result: Result) -> None:
+def promtool(metrics: str) -> tuple[int, str]:
+    """Its exit status, and all that it says."""
+    verdict = subprocess.run([cached("promtool") / "promtool", "check", "metrics"],
+                             input=metrics, capture_output=True, text=True)
+    return verdict.returncode, verdict.stdout + verdict.stderr
+
+
+def promtool_has_no_error_or_warning(result: Result) -> None:
     for name in ("shared.prom", "root.prom", "nobody.prom", "gaps.prom"):
-        verdict = subprocess.run([cached("promtool") / "promtool", "check", "metrics"],
-                                 input=text(result, name), capture_output=True, text=True)
-        same((name, verdict.returncode, verdict.stderr), (name, 0, ""))
+        metrics = text(result, name)
+        same((name, *promtool(metrics)), (name, 0, ""))
+        # It is also silent about an empty file, so show that it would warn about this one.
+        _, said = promtool(metrics.replace("kpool_stalls_total", "kpool_stalls"))
+        holds('should have "_total" suffix' in said, (name, said))
 
 
 def metrics_have_the_values(result: Result) -> None:
@@ -108,6 +117,7 @@ def metrics_have_the_values(result: Result) -> None:
         'kpool_growth{growth="eager"}': 0,
         "kpool_max_wait_seconds": 3600,
         "kpool_fair": 1,
+        "kpool_core_timeout": 0,
         "kpool_expired_total": 0,
         "kpool_shards": 1,
         "kpool_keep_alive_seconds": 1.5,
@@ -173,6 +183,6 @@ def run(target: Target) -> list[Case]:
     result = guests.run(guest, (ROOT / "tests/kpoolctl/record.sh").read_text())
     return guest_failures(result) or [_case(check, result) for check in (
         json_has_every_file, json_has_histograms_for_root_alone, json_of_set_has_old_and_new,
-        rates_agree_with_the_counters, promtool_accepts_the_metrics, metrics_have_the_values,
+        rates_agree_with_the_counters, promtool_has_no_error_or_warning, metrics_have_the_values,
         odd_names_are_safe_and_distinct, a_bad_file_is_null_and_has_no_series,
         top_fits_each_screen)]

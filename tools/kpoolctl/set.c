@@ -45,6 +45,7 @@ static const struct setting {
 	[MAX_THREADS]		= { 1, MOST_THREADS, RAISE_MAX, LOWER_MAX, "" },
 	[QUEUE_CAPACITY]	= { 0, MOST_CAPACITY, LOOSEN, TIGHTEN, ", hand-off or unbounded" },
 	[KEEP_ALIVE_MS]		= { 1, MOST_MS, LOOSEN, TIGHTEN, "" },
+	[CORE_TIMEOUT]		= { 0, 1, TIGHTEN, LOOSEN, ", on or off" },
 	[GROWTH]		= { 0, 0, LOOSEN, TIGHTEN, "eager, queue-first or on-demand" },
 	[STALL_TIMEOUT_MS]	= { 0, MOST_MS, LOOSEN, TIGHTEN, ", off or never" },
 	[MAX_WAIT_MS]		= { 1, MOST_MS, LOOSEN, TIGHTEN, "" },
@@ -61,6 +62,14 @@ static const struct {
 } words[] = {
 	{ QUEUE_CAPACITY,	"hand-off",	"0" },
 	{ QUEUE_CAPACITY,	"unbounded",	"unbounded" },
+	{ CORE_TIMEOUT,		"y",		"1" },
+	{ CORE_TIMEOUT,		"yes",		"1" },
+	{ CORE_TIMEOUT,		"on",		"1" },
+	{ CORE_TIMEOUT,		"true",		"1" },
+	{ CORE_TIMEOUT,		"n",		"0" },
+	{ CORE_TIMEOUT,		"no",		"0" },
+	{ CORE_TIMEOUT,		"off",		"0" },
+	{ CORE_TIMEOUT,		"false",	"0" },
 	{ GROWTH,		"eager",	"eager" },
 	{ GROWTH,		"queue-first",	"queue-first" },
 	{ GROWTH,		"on-demand",	"on-demand" },
@@ -163,7 +172,8 @@ static const char *why_fixed(const struct request *request, enum field_id id)
 			return "only its owner can switch expiry on";
 		if (id == QUEUE_CAPACITY)
 			return "its owner made it unbounded, and relies on it never being full";
-		if (id <= MAX_THREADS && !strcmp(request->pool.values[MAX_THREADS], "1"))
+		if ((id <= MAX_THREADS || id == CORE_TIMEOUT) &&
+		    !strcmp(request->pool.values[MAX_THREADS], "1"))
 			return "it is ordered";
 	}
 	return "it has fixed limits";
