@@ -213,7 +213,7 @@ struct kpool_times {
 	struct kpool_sampler accepts, starts;
 	u64 wait_from;			/* a tick before the typical wait, modulo 2^64 */
 	u32 random;
-	struct kpool_window *windows;	/* for @timings; inline, they would double the shard's slab */
+	struct kpool_window *windows;	/* on @timings; in here they would double the slab */
 	struct kpool_timing timings[KPOOL_RUN_TIME + 1];
 };
 

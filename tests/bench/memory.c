@@ -27,7 +27,8 @@ int bench_pool_size(struct bench_executor *executor, const struct bench_work *wo
 
 	sample->value = ksize(executor->pool) + mask;
 	kpool_for_each_shard(shard, executor->pool)
-		sample->value += ksize(shard) + ksize(shard->runs.table) + mask;
+		sample->value += ksize(shard) + ksize(shard->runs.table) +
+				 ksize(shard->times.windows) + mask;
 	return 0;
 }
 
