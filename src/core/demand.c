@@ -50,7 +50,7 @@ static unsigned int kpool_nr_cpus(const struct kpool_shard *shard)
 	unsigned int count = data_race(cpumask_weight_and(shard->cpus,
 							  shard->pool->placement.cpus));
 
-	return clamp(count, 1U, num_online_cpus());
+	return clamp(count, 1U, READ_ONCE(shard->pool->placement.nr_usable));
 }
 
 /* Of a batch of the workers. Sleepers go to the back, so that later looks find the others. */

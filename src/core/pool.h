@@ -37,11 +37,12 @@ struct kpool_placement {
 	int nice;			/* P */
 	bool given;			/* P: @cpus is the owner's choice, not a preference */
 	cpumask_var_t cpus;		/* P; I in a pinned pool */
+	unsigned int nr_usable;		/* P+: the CPUs that the workers have between them */
 	unsigned int nice_version;	/* P */
 	unsigned int cpus_version;	/* P */
 	struct work_struct work;	/* S: applies all this to the workers */
 	int applied;			/* P: the changes, as of the start of its last whole pass */
-	struct task_struct *chaser;	/* P: a hotplug callback that waits for that */
+	struct list_head chasers;	/* P: who waits for that */
 	struct task_struct *moving;	/* P: the worker that it is changing */
 	cpumask_var_t target;		/* P: the CPUs for that one */
 };

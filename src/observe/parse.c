@@ -16,7 +16,7 @@ void kpool_log_refusal(const struct kpool_input *input, const char *format, ...)
 	struct va_format why = { .fmt = format, .va = &args };
 
 	va_start(args, format);
-	pr_err("%s: bad %s: %pV\n", input->pool, input->file, &why);
+	pr_err("%s%sbad %s: %pV\n", input->pool ?: "", input->pool ? ": " : "", input->file, &why);
 	va_end(args);
 }
 

@@ -7,7 +7,7 @@
 
 /* One write to a file. */
 struct kpool_input {
-	const char *pool;
+	const char *pool;	/* NULL for a parameter of the module */
 	const char *file;
 	const char *buf;
 	size_t count;

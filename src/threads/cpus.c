@@ -20,9 +20,12 @@ static struct cpumask kpool_usable;
 
 /*
  * A module cannot ask which CPUs cpusets have set aside, but they are kept out
- * of the mask of every plain kthread, such as kthreadd. Set once.
+ * of the mask of every plain kthread, such as kthreadd. Set once, at init.
  */
-static const struct cpumask *kpool_unpartitioned;
+static const struct cpumask *kpool_unpartitioned = cpu_possible_mask;
+
+/* What the operator has left to the threads that were given no CPUs. Empty until then. */
+static struct cpumask kpool_default_list;
 
 void kpool_set_usable(unsigned int cpu, bool usable)
 {
@@ -48,11 +51,36 @@ static void kpool_avoid_isolated(struct cpumask *mask)
 	kpool_narrow(mask, kpool_unpartitioned);
 }
 
+static void kpool_keep_to_default(struct cpumask *mask)
+{
+	kpool_avoid_isolated(mask);
+	kpool_narrow(mask, &kpool_default_list);
+}
+
+/* One caller at a time, who goes on to place every thread again. */
+void kpool_set_default_list(const struct cpumask *list)
+{
+	cpumask_copy(&kpool_default_list, list);
+}
+
+void kpool_get_default_list(struct cpumask *list)
+{
+	cpumask_copy(list, cpu_possible_mask);
+	kpool_narrow(list, &kpool_default_list);
+}
+
+void kpool_unisolated_cpus(struct cpumask *mask)
+{
+	/* The answer can be stale at once, which the workers survive. */
+	data_race(cpumask_and(mask, cpu_possible_mask, cpu_online_mask));
+	kpool_avoid_isolated(mask);
+}
+
 /* The CPUs of a pool that was given none, whether they are online or not. */
 void kpool_default_cpus(struct cpumask *mask, const struct cpumask *preferred)
 {
 	cpumask_copy(mask, cpu_possible_mask);
-	kpool_avoid_isolated(mask);
+	kpool_keep_to_default(mask);
 	kpool_narrow(mask, preferred);
 }
 
@@ -81,10 +109,10 @@ void kpool_first_cpus(struct cpumask *mask, const struct kpool_config *config)
 		return;
 	kpool_narrow(mask, &kpool_usable);
 	if (!config->cpumask)
-		kpool_avoid_isolated(mask);
+		kpool_keep_to_default(mask);
 }
 
-/* Where a thread is to run now. A @wish that was not @given yields to isolation. */
+/* Where a thread is to run now. A @wish that was not @given yields to the default. */
 void kpool_usable_cpus(struct cpumask *mask, const struct cpumask *wish, bool given)
 {
 	/* Hotplug places every thread again after it has changed the usable CPUs. */
@@ -92,7 +120,7 @@ void kpool_usable_cpus(struct cpumask *mask, const struct cpumask *wish, bool gi
 		return;
 	/* As above. */
 	data_race(cpumask_and(mask, cpu_possible_mask, &kpool_usable));
-	kpool_avoid_isolated(mask);
+	kpool_keep_to_default(mask);
 	kpool_narrow(mask, wish);
 }
 

@@ -11,6 +11,9 @@ struct task_struct *kpool_run_helper(int (*fn)(void *arg), void *arg, const char
 void kpool_place_helper(struct kthread_worker *helper);
 void kpool_set_usable(unsigned int cpu, bool usable);
 void kpool_narrow(struct cpumask *mask, const struct cpumask *to);
+void kpool_set_default_list(const struct cpumask *list);
+void kpool_get_default_list(struct cpumask *list);
+void kpool_unisolated_cpus(struct cpumask *mask);
 void kpool_default_cpus(struct cpumask *mask, const struct cpumask *preferred);
 void kpool_wished_cpus(struct cpumask *mask, const struct kpool_config *config,
 		       const struct cpumask *given);

@@ -24,6 +24,12 @@ static atomic_t kpool_changes;
 
 static enum cpuhp_state kpool_hotplug_state;
 
+/* There are two at most: a hotplug callback, and a change of the default CPUs. */
+struct kpool_chaser {
+	struct list_head node;
+	struct task_struct *task;
+};
+
 /* The pool's CPUs, and of those the shard's if there are any. */
 static void kpool_shard_cpus(struct kpool_thread *thread, struct cpumask *cpus)
 {
@@ -38,6 +44,12 @@ static void kpool_shard_cpus(struct kpool_thread *thread, struct cpumask *cpus)
 			kpool_usable_cpus(cpus, placement->cpus, false);
 	}
 	kpool_narrow(cpus, shard->cpus);
+}
+
+static void kpool_count_usable(struct kpool_placement *placement, struct cpumask *scratch)
+{
+	kpool_usable_cpus(scratch, placement->cpus, placement->given);
+	WRITE_ONCE(placement->nr_usable, max(cpumask_weight(scratch), 1U));
 }
 
 /* Works out the thread's CPUs. Returns true if they were asked for. */
@@ -107,6 +119,8 @@ void kpool_place_new(struct kpool_thread *thread)
 	kpool_save_class(thread);
 
 	raw_spin_lock(&placement->lock);
+	/* The pool's work does not hear of cpusets, or of a change during the pool's creation. */
+	kpool_count_usable(placement, thread->seat.cpus);
 	kpool_update_seat(thread, thread->seat.cpus);
 	raw_spin_unlock(&placement->lock);
 	kpool_apply_seat(thread, thread->seat.cpus);
@@ -262,6 +276,7 @@ static void kpool_place_pool_fn(struct work_struct *work)
 	struct kpool *pool = container_of(work, struct kpool, placement.work);
 	/* Acquire: pairs with kpool_count_change(). */
 	int changes = atomic_read_acquire(&kpool_changes);
+	struct kpool_chaser *chaser;
 	struct kpool_thread *thread;
 	unsigned long id;
 
@@ -271,9 +286,10 @@ static void kpool_place_pool_fn(struct work_struct *work)
 	rcu_read_unlock();
 
 	raw_spin_lock(&pool->placement.lock);
+	kpool_count_usable(&pool->placement, pool->placement.target);
 	pool->placement.applied = changes;
-	if (pool->placement.chaser)
-		wake_up_process(pool->placement.chaser);
+	list_for_each_entry(chaser, &pool->placement.chasers, node)
+		wake_up_process(chaser->task);
 	raw_spin_unlock(&pool->placement.lock);
 }
 
@@ -356,6 +372,7 @@ int kpool_placement_init(struct kpool *pool, const struct cpumask *mask)
 	struct kpool_placement *placement = &pool->placement;
 
 	raw_spin_lock_init(&placement->lock);
+	INIT_LIST_HEAD(&placement->chasers);
 	INIT_WORK(&placement->work, kpool_place_pool_fn);
 	if (!zalloc_cpumask_var(&placement->cpus, GFP_KERNEL) ||
 	    !zalloc_cpumask_var(&placement->target, GFP_KERNEL))
@@ -365,6 +382,7 @@ int kpool_placement_init(struct kpool *pool, const struct cpumask *mask)
 	placement->nice_version = 1;	/* a new seat has 0 */
 	placement->given = mask || kpool_is_pinned(pool);
 	kpool_wished_cpus(placement->cpus, &pool->config, mask);
+	kpool_count_usable(placement, placement->target);
 	return 0;
 }
 
@@ -396,30 +414,43 @@ static bool kpool_is_held_up(struct kpool_placement *placement)
  */
 static void kpool_chase(struct kpool_placement *placement, unsigned int change)
 {
+	struct kpool_chaser chaser = { .task = current };
+
 	raw_spin_lock(&placement->lock);
+	list_add(&chaser.node, &placement->chasers);
 	while ((int)(change - placement->applied) > 0) {
 		queue_work(kpool_wq, &placement->work);
 		if (kpool_is_held_up(placement))
 			break;
-		placement->chaser = current;
 		__set_current_state(TASK_IDLE);
 		raw_spin_unlock(&placement->lock);
 		/* Nothing tells us when the work is held up. */
 		schedule_timeout(1);
 		raw_spin_lock(&placement->lock);
 	}
-	placement->chaser = NULL;
+	list_del(&chaser.node);
 	raw_spin_unlock(&placement->lock);
+}
+
+static void kpool_place_all(void)
+{
+	int change = kpool_count_change();
+
+	kpool_for_every_shard(shard)
+		kpool_chase(&shard->pool->placement, change);
+}
+
+/* One caller at a time. Like hotplug, it does not wait for a task that cannot be moved. */
+void kpool_change_default_cpus(const struct cpumask *list)
+{
+	kpool_set_default_list(list);
+	kpool_place_all();
 }
 
 static int kpool_cpu_changed(unsigned int cpu, bool usable)
 {
-	int change;
-
 	kpool_set_usable(cpu, usable);
-	change = kpool_count_change();
-	kpool_for_every_shard(shard)
-		kpool_chase(&shard->pool->placement, change);
+	kpool_place_all();
 	return 0;
 }
 

@@ -14,6 +14,7 @@ int kpool_placement_init(struct kpool *pool, const struct cpumask *mask);
 void kpool_placement_exit(struct kpool *pool);
 void kpool_change_nice(struct kpool *pool, int nice);
 void kpool_change_cpus(struct kpool *pool, const struct cpumask *mask);
+void kpool_change_default_cpus(const struct cpumask *list);
 int kpool_get_nice(struct kpool *pool);
 void kpool_get_cpumask(struct kpool *pool, struct cpumask *mask);
 

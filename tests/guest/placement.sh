@@ -270,6 +270,195 @@ spawner_returns_after_a_partition() {
 	thread_allowed kpool_spawner 0-2
 }
 
+DEFAULT=/sys/module/kpool/parameters/default_cpulist
+
+# default_scenario NAME COMMAND...: a cpu_scenario that may write the parameter.
+default_scenario() {
+	local name="$1"
+
+	shift
+	cpu_scenario "$name" "$@"
+	put $DEFAULT all
+}
+
+default_reaches_present_and_future_pools() {
+	reads $DEFAULT 0-3
+	create busy 2 2 10
+	submit block 2
+	reaches active=2
+	create idle 2 4 10
+	put $DEFAULT 1-3
+	reads $DEFAULT 1-3
+	workers_allowed 1-2
+	use busy
+	workers_allowed 1-2
+	create later 1 4 10
+	has cpulist=1-2
+	tasks_allowed 4 0x6
+	thread_allowed kpool_spawner 1-2
+	adopt system@unbound
+	has cpulist=1-2
+	tasks_run_within 0x6
+
+	put $DEFAULT all
+	use later
+	workers_allowed 0-2
+	has cpulist=0-2
+}
+
+default_leaves_chosen_cpus_alone() {
+	create given 1 1 10 cpumask=2-3
+	create hooked 1 1 10 setup_cpu=2
+	create pinned 1 1 10 sharding=4
+	put $DEFAULT 0
+	equal "$(each_worker status "$allowed" | xargs)" "0 1 2 3"
+	use given
+	tasks_allowed 1 0xc
+	use hooked
+	tasks_allowed 1 0x4
+	create later 1 1 10 sharding=4
+	has shards=4 cpulist=0-3
+}
+
+default_narrows_nodes_and_shards() {
+	create node0 1 1 10 node=0
+	create node1 1 1 10 node=1
+	create by_node 2 2 10 sharding=1
+	create by_cpu 3 3 10 sharding=3
+	put $DEFAULT 1
+	for pool in node0 node1 by_node by_cpu; do
+		use $pool
+		workers_allowed 1
+	done
+	has shards=3
+	tasks_allowed 3 0x2
+
+	put $DEFAULT 1-2
+	use node0
+	workers_allowed 1
+	use node1
+	workers_allowed 2
+	use by_cpu
+	equal "$(each_worker status "$allowed" | xargs)" "1 1-2 2"
+	create later 4 4 10 sharding=3
+	has shards=2
+}
+
+default_holds_across_hotplug() {
+	create homeless 1 1 10 cpumask=2
+	create default 2 2 10
+	put $DEFAULT 1
+	set_online 2 0
+	use homeless
+	workers_allowed 1
+	set_online 2 1
+	use default
+	set_online 1 0
+	reads $DEFAULT 1
+	workers_allowed 0,2
+	put $DEFAULT 1-2
+	workers_allowed 2
+	set_online 1 1
+	workers_allowed 1-2
+}
+
+default_waits_for_no_unmovable_task() {
+	create stuck 1 1 10
+	create bystander 1 1 10
+	put $DEFAULT 1
+	use stuck
+	submit stay 1 20000
+	sees ran=1
+	put $DEFAULT 0
+	put $DEFAULT 2
+	has completed=0
+	use bystander
+	workers_allowed 2
+	use stuck
+	drain
+	tasks_allowed 1 0x4
+}
+
+default_is_safe_beside_hotplug_and_destroy() {
+	local writer
+
+	create tuned 2 6 20 keep_alive_ms=1
+	submit churn 2 1
+	fixture start tuned create
+	touch /tmp/writing
+	while [ -e /tmp/writing ]; do
+		put $DEFAULT 0,2
+		put $DEFAULT 0-1
+	done &
+	writer=$!
+	for _ in 1 2 3; do
+		set_online 2 0
+		set_online 2 1
+	done
+	eventually counts_to "$seen/create_rounds" 3
+	rm /tmp/writing
+	wait $writer
+	fixture stop tuned
+	fixture release tuned
+	reaches in_flight=0
+	tasks_allowed 6 0x3
+}
+
+# default_refuses ERROR WHY VALUE...
+default_refuses() {
+	local error="$1" why="$2" value
+
+	shift 2
+	for value; do
+		dmesg -c >/dev/null
+		fails_with "$error" put $DEFAULT "$value"
+		logged 1 "^kpool: bad default_cpulist: $why"
+	done
+}
+
+default_refuses_bad_lists() {
+	create default 1 1 10
+	put $DEFAULT "$(printf ' 0 - 1\r')"
+	default_refuses "Invalid argument" 'is empty' '' ' '
+	default_refuses "Invalid argument" 'must be a list' x 1-0
+	default_refuses "Invalid argument" 'looks like a hexadecimal mask' f 00000003
+	default_refuses "out of range" 'has a CPU that does not exist' 4 0-99999
+	default_refuses "Invalid argument" 'has only isolated CPUs online; must have one of 0-2$' 3
+	set_online 2 0
+	default_refuses "Invalid argument" 'has no online CPU' 2
+	default_refuses "Invalid argument" 'has only isolated CPUs online' 2-3
+	fails_with "Permission denied" as_nobody "echo 0 >$DEFAULT"
+	reads $DEFAULT 0-1
+	workers_allowed 0-1
+}
+
+default_is_taken_at_load() {
+	local thread
+
+	rmmod fixture kpool
+	fails_with . modprobe kpool default_cpulist=3
+	dmesg | grep -q 'kpool: bad default_cpulist: has only isolated'
+	[ ! -e /sys/kernel/kpool ]
+	modprobe kpool default_cpulist=0,2
+	modprobe fixture
+	reads $DEFAULT 0,2
+	for thread in kpool_spawner kpool_monitor kpool_freezer; do
+		thread_allowed $thread 0,2
+	done
+	create default 1 2 10
+	tasks_allowed 2 0x5
+}
+
+default_yields_to_a_partition() {
+	create default 2 2 10
+	put $DEFAULT 1-2
+	isolate 1
+	tasks_allowed 2 0x4
+	default_refuses "Invalid argument" 'has only isolated CPUs online' 1
+	rejoin
+	tasks_allowed 2 0x6
+}
+
 cpu_scenario "the default mask leaves isolated CPUs alone" default_avoids_isolated_cpus
 cpu_scenario "a mask holds across growth, and changes live" mask_holds_across_growth
 cpu_scenario "a pool on node 0 has its CPUs and its memory there" on_node 0 0-1 0x3 2
@@ -284,9 +473,20 @@ cpu_scenario "a task that cannot be moved holds up only its pool's setter" \
 cpu_scenario "a task ends before its worker goes back behind a hog" \
 	a_task_ends_before_its_worker_goes_back
 cpu_scenario "on_room leaves nothing behind on a worker" on_room_leaves_nothing_behind
+default_scenario "default_cpulist reaches present and future pools" \
+	default_reaches_present_and_future_pools
+default_scenario "it leaves alone pools that are pinned or have CPUs" default_leaves_chosen_cpus_alone
+default_scenario "it narrows nodes and shards" default_narrows_nodes_and_shards
+default_scenario "it holds across CPU hotplug" default_holds_across_hotplug
+default_scenario "it waits for no task that cannot be moved" default_waits_for_no_unmovable_task
+default_scenario "it is safe beside hotplug, create and destroy" \
+	default_is_safe_beside_hotplug_and_destroy
+default_scenario "it refuses a bad list with its cause" default_refuses_bad_lists
+default_scenario "it can be given when the module is loaded" default_is_taken_at_load
 # Last, since a partition lets kthreadd onto CPU 3 for good, where a hog could starve it.
 cpu_scenario "isolcpus= and nodes hold across a cpuset partition" defaults_hold_across_a_partition
 cpu_scenario "the spawner leaves isolated CPUs after a partition" spawner_returns_after_a_partition
 cpu_scenario "a pool whose node is all isolated uses the other CPUs" a_node_with_no_cpu_left_borrows
 cpu_scenario "a cpuset partition holds across CPU hotplug" a_partition_holds_across_hotplug
+default_scenario "default_cpulist yields to a cpuset partition" default_yields_to_a_partition
 cpu_scenario "taskset moves no task out of its pool's CPUs" taskset_moves_no_task_out

@@ -6,7 +6,7 @@ OUT := build/sim
 SIM := tests/sim
 
 # program/files.c stands in for those that are left out.
-MODULE := $(filter-out %/sysfs.c %/parse.c %/debugfs.c %/system.c, \
+MODULE := $(filter-out %/sysfs.c %/parse.c %/params.c %/debugfs.c %/system.c, \
 	    $(wildcard $(TOP)/src/*.c $(TOP)/src/*/*.c))
 OWN := $(wildcard $(SIM)/*.c $(SIM)/*/*.c)
 OBJECTS := $(MODULE:$(TOP)/%.c=$(OUT)/%.o) $(OWN:%.c=$(OUT)/%.o)

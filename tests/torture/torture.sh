@@ -8,6 +8,7 @@
 
 : "${SEED:=$(($(od -An -N3 -tu4 /dev/urandom)))}" "${SEEDS:=1}" "${DURATION:=30}" "${SELF_CHECK:=n}"
 report=/sys/kernel/debug/kpool_torture/report
+default_cpus=/sys/module/kpool/parameters/default_cpulist
 state=$(mktemp -d)
 
 # roll SIDES: sets $rolled. Each meddler is a subshell with dice of its own.
@@ -29,9 +30,15 @@ write_sysfs() {
 	pool=$picked
 	pick core_threads:0 core_threads:1 core_threads:4 max_threads:1 max_threads:3 max_threads:8 \
 		queue_capacity:0 queue_capacity:3 queue_capacity:32 queue_capacity:unbounded \
-		keep_alive_ms:1 keep_alive_ms:50 growth:eager growth:queue-first growth:on-demand \
+		keep_alive_ms:1 keep_alive_ms:50 core_timeout:0 core_timeout:1 \
+		growth:eager growth:queue-first growth:on-demand \
 		nice:0 nice:2 cpulist:0 cpulist:1 "cpulist:$possible" stall_timeout_ms:60000 max_threads:0
 	[ -e "$pool" ] && echo "${picked#*:}" >"$pool/${picked%:*}"
+}
+
+move_default_cpus() {
+	pick 0 1 0,N all all
+	echo "$picked" >$default_cpus
 }
 
 read_sysfs() {
@@ -112,6 +119,8 @@ meddle write_sysfs 10 0.2 "sysfs writes" &
 meddle read_sysfs 5 0.4 "sysfs reads" &
 meddle read_debugfs 10 0.2 "debugfs reads" &
 meddle cycle_cpu 2 1 "CPUs taken offline and back" &
+set_knob $default_cpus all
+meddle move_default_cpus 2 0.5 "changes of the default CPUs" &
 if set_knob /sys/power/pm_test freezer; then
 	set_knob /sys/module/suspend/parameters/pm_test_delay 0
 	meddle freeze 1 2 "freezes" &

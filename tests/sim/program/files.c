@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Stands in for sysfs.c, debugfs.c and the shared pools, and for root, who uses
- * the files from inside kpool_create() until far into kpool_destroy(). Only this
- * file and shards.c include headers of src/.
+ * Stands in for sysfs.c, params.c, debugfs.c and the shared pools, and for root, who
+ * uses the files from inside kpool_create() until far into kpool_destroy(). Only
+ * this file and shards.c include headers of src/.
  */
 #include "program.h"
 
 #include "figures.h"
 #include "files.h"
 #include "limits.h"
+#include "placement.h"
 #include "snapshot.h"
 #include "system.h"
 
@@ -41,6 +42,12 @@ int kpool_sysfs_add(struct kpool *kpool)
 	find_shards(pool);
 	pool->visible = true;
 	return 0;
+}
+
+void kpool_sysfs_announce(struct kpool *kpool)
+{
+	might_sleep();
+	sim_check(((struct pool *)kpool_data(kpool))->files, "a pool with no files is announced");
 }
 
 void kpool_sysfs_remove(struct kpool *kpool)
@@ -175,4 +182,20 @@ void op_write_file(void)
 		sim_check(err == -EPERM, "root switches expiry on");
 	end_tuning(pool);
 	close_file(pool);
+}
+
+/* The kernel lets in one writer at a time. The list's CPUs can go offline later. */
+void op_write_default_cpus(void)
+{
+	struct cpumask list = { sim_one_in(2) ? sim_random() : BIT_ULL(sim_below(nr_cpu_ids)) };
+	struct setting *setting = &world.default_cpus;
+
+	list.bits &= sim_possible.bits;
+	if (me()->callbacks || setting->setters ||
+	    !(list.bits & sim_online.bits & sim_housekeeping.bits))
+		return;
+	sim_note("the default CPUs become %#llx", list.bits);
+	begin_setting(setting);
+	kpool_change_default_cpus(&list);
+	end_setting(setting, &(struct frame){}, list.bits);
 }

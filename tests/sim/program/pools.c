@@ -99,8 +99,8 @@ static struct pool *new_pool(unsigned int place, struct cpumask *cpus,
 	pool->setup_places = config->worker_setup && sim_one_in(3);
 	pool->ever_frugal = config->growth != KPOOL_GROW_EAGER;
 	pool->nice = (struct setting){ .value = config->nice, .known = true };
-	pool->cpus = (struct setting){ .value = (config->cpumask ?: &sim_housekeeping)->bits,
-				       .known = true };
+	pool->cpus = (struct setting){ .value = config->cpumask ? config->cpumask->bits : 0,
+				       .changed_at = next_moment(), .known = true };
 	if (is_pinned(pool) && !config->cpumask)
 		pool->cpus.value = sim_possible.bits;
 	return pool;

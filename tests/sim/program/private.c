@@ -105,7 +105,7 @@ static void open_beside_setter(struct pool *pool, struct gate *gate, ktime_t beg
 static void fill(struct pool *pool, struct gate *gate)
 {
 	unsigned int threads = 0;
-	u64 cpus = pool->cpus.value;
+	u64 cpus = pool->cpus.value ?: sim_housekeeping.bits;
 	ktime_t began = sim_now;
 
 	pool->slow_spawns = is_pinned(pool) && pool->config.reclaim_safe;
@@ -158,6 +158,11 @@ static void compute(struct job *job)
 	pass_gate(job);
 }
 
+static bool is_still(const struct setting *setting, const struct pool *pool)
+{
+	return !setting->setters && setting->changed_at < pool->cpus.changed_at;
+}
+
 static void burst(struct pool *pool, struct gate *gate)
 {
 	unsigned int cpus = is_pinned(pool) ? 1 : nr_cpu_ids;
@@ -169,6 +174,8 @@ static void burst(struct pool *pool, struct gate *gate)
 		submit_on(cpu, pool, new_part(compute, gate));
 	await_arrivals(gate, BURST);
 	kpool_get_stats(pool->kpool, &stats);
+	if (is_still(&world.online, pool) && is_still(&world.default_cpus, pool))
+		cpus = min_t(unsigned int, cpus, __builtin_popcountll(cpus_of(pool)));
 	sim_check(stats.largest <= cpus + (sim_now - began) / HOG_PERIOD,
 		  "%s starts %u threads for short tasks on %u CPUs", pool->name, stats.largest,
 		  cpus);

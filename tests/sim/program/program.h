@@ -369,7 +369,7 @@ struct world {
 	ktime_t no_memory_at;		/* the first rest after an allocation failed */
 	ktime_t polling_until;		/* a worker waits a tick for the monitor */
 	bool was_starved;		/* at the last rest */
-	struct setting online;
+	struct setting online, default_cpus;
 	bool freezing, frozen, thawed;
 	ktime_t freezing_since, freezer_polls_until;
 	ktime_t unsettled_since;	/* when @freezing last turned true */
@@ -431,6 +431,7 @@ void op_replace_job(void);
 void op_set_priority(void);
 
 /* run.c */
+u64 cpus_of(const struct pool *pool);
 void task_function(struct kpool_task *task);
 void before_task(struct kpool *kpool, struct kpool_task *task);
 void after_task(struct kpool *kpool, kpool_fn_t fn, int error);
@@ -553,6 +554,7 @@ void op_get_stats(void);
 u64 histogram_total(struct pool *pool, enum kpool_interval interval);
 void op_read_files(void);
 void op_write_file(void);
+void op_write_default_cpus(void);
 
 /* trouble.c */
 int trouble_at_load(void);

@@ -32,13 +32,22 @@ static void check_nice(const struct pool *pool)
 			  task_nice(current), nice);
 }
 
+/* Where its workers are to run now, between them. */
+u64 cpus_of(const struct pool *pool)
+{
+	u64 unisolated = sim_housekeeping.bits & sim_online.bits;
+
+	return pool->cpus.value & sim_online.bits ?:
+	       world.default_cpus.value & unisolated ?: unisolated;
+}
+
 static void check_cpus(const struct ticket *ticket)
 {
 	const struct pool *pool = ticket->pool;
-	u64 online = sim_online.bits;
-	u64 wanted = pool->cpus.value & online ?: sim_housekeeping.bits & online;
+	u64 online = sim_online.bits, wanted = cpus_of(pool);
 
-	if (!is_settled(&pool->cpus, ticket) || !is_settled(&world.online, ticket))
+	if (!is_settled(&pool->cpus, ticket) || !is_settled(&world.online, ticket) ||
+	    !is_settled(&world.default_cpus, ticket))
 		return;
 	/* Workers stay on their shard's CPUs, but a pinned task has its own whoever runs it. */
 	if (!is_pinned(pool))

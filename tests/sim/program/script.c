@@ -50,6 +50,7 @@ static struct operation {
 	{ op_get_stats,		   30 },
 	{ op_read_files,	   15, true },
 	{ op_write_file,	   30, true },
+	{ op_write_default_cpus,    8, true },
 	{ op_replace_pool,	   15, true },
 	{ op_shutdown,		    8, true },
 	{ op_await,		   10, true },
@@ -280,6 +281,7 @@ int program_main(void *unused)
 {
 	INIT_LIST_HEAD(&world.calls);
 	world.online.known = true;
+	world.default_cpus.known = true;
 	choose_style(&world.style);
 	if (sim_module_init()) {
 		sim_check(world.load_failed, "the module cannot be loaded");
