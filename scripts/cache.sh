@@ -234,6 +234,18 @@ unpack_promtool() {
 	fi
 }
 
+# Installing udev would start its daemon, and can upgrade systemd.
+unpack_udev() {
+	if [ -n "${KSRC:-}" ]; then
+		"$scripts/need.sh" udev:udevadm
+		cp "$(command -v udevadm)" udevadm
+	else
+		unpack udev
+		mv root/bin/udevadm .
+		rm -r root
+	fi
+}
+
 # The caller's make variables are not meant for the kernel's build.
 unset MAKEFLAGS MAKELEVEL MFLAGS
 
@@ -271,5 +283,6 @@ source-6.1 | source-6.12) source_tree "${1#*-}" ;;
 busybox) cached "$1" unpack_busybox amd64 ;;
 busybox-arm64) use_arm_lists; cached "$1" unpack_busybox arm64 ;;
 promtool) cached promtool unpack_promtool ;;
+udev) cached udev unpack_udev ;;
 *) die "No kernel is called '${1:-}'; docs/testing.md lists them." ;;
 esac

@@ -212,6 +212,7 @@ struct kpool *kpool_build(const char *name, const struct kpool_config *config, b
 		return ERR_PTR(err);
 	}
 	kpool_check_growth(pool, &limits);
+	kpool_sysfs_announce(pool);
 	return pool;
 }
 

@@ -8,6 +8,7 @@ struct kpool;
 int kpool_sysfs_module_init(void);
 void kpool_sysfs_module_exit(void);
 int kpool_sysfs_add(struct kpool *pool);
+void kpool_sysfs_announce(struct kpool *pool);
 void kpool_sysfs_remove(struct kpool *pool);
 void kpool_sysfs_notify_health(struct kpool *pool);
 

@@ -15,7 +15,8 @@
 #include "parse.h"
 #include "snapshot.h"
 
-static struct kobject *kpool_root;
+/* A kset, since that is what gives uevents their subsystem. */
+static struct kset *kpool_root;
 
 /* A pool stays registered until its files are gone. */
 static struct kpool *kpool_of(struct kobject *kobj)
@@ -270,6 +271,37 @@ KPOOL_READING(renewals, "%llu", kpool_stats_at(kobj).counters.renewals);
 KPOOL_READING(renewals_failed, "%llu", kpool_stats_at(kobj).counters.renewals_failed);
 KPOOL_READING(stalls, "%llu", kpool_stats_at(kobj).counters.stalls);
 
+#define KPOOL_UEVENT_KEY "KPOOL_NAME="
+
+/* udev's own name for the pool has "/" for each "!", so the true one goes along. */
+static int kpool_uevent(struct kobject *kobj, enum kobject_action action)
+{
+	char name[sizeof(KPOOL_UEVENT_KEY) + KPOOL_MAX_NAME];
+
+	snprintf(name, sizeof(name), KPOOL_UEVENT_KEY "%s", kobject_name(kobj));
+	return kobject_uevent_env(kobj, action, (char *[]){ name, NULL });
+}
+
+KPOOL_SHOW(uevent, KPOOL_UEVENT_KEY "%s", kobject_name(kobj))
+
+/* As a device's file does, for a udev that came later than the pool. */
+static ssize_t uevent_store(struct kobject *kobj, struct kobj_attribute *attr, const char *buf,
+			    size_t count)
+{
+	static const struct kpool_syntax syntax = {
+		.words = { { "add", KOBJ_ADD }, { "change", KOBJ_CHANGE } },
+		.rule = "add or change",
+	};
+	struct kpool_input input = kpool_input_of(kobj, attr, buf, count);
+	s64 action;
+	int err;
+
+	err = kpool_parse_value(&input, &syntax, &action) ?: kpool_uevent(kobj, action);
+	return err ? err : (ssize_t)count;
+}
+
+static struct kobj_attribute uevent_attr = __ATTR_RW(uevent);
+
 static struct attribute *kpool_attrs[] = {
 	&core_threads_attr.kattr.attr,
 	&max_threads_attr.kattr.attr,
@@ -319,6 +351,7 @@ static struct attribute *kpool_attrs[] = {
 	&renewals_attr.attr,
 	&renewals_failed_attr.attr,
 	&stalls_attr.attr,
+	&uevent_attr.attr,
 	NULL
 };
 
@@ -342,30 +375,41 @@ static const struct attribute_group kpool_attr_group = {
 	.is_visible	= kpool_attr_mode,
 };
 
-/* Deleted by hand, so that the name is free even if the release comes late. */
-static void kpool_remove_dir(struct kobject *kobj)
-{
-	kobject_del(kobj);
-	kobject_put(kobj);
-}
-
 /* Also after a failure, kpool_sysfs_remove() is what cleans up. */
 int kpool_sysfs_add(struct kpool *pool)
 {
 	int err;
 
-	pool->kobj = kobject_create_and_add(pool->name, kpool_root);
-	err = pool->kobj ? sysfs_create_group(pool->kobj, &kpool_attr_group) : -ENOMEM;
+	pool->kobj = kobject_create_and_add(pool->name, &kpool_root->kobj);
+	if (!pool->kobj)
+		return -ENOMEM;
+	/* No call makes a dynamic kobject in a kset. kobject_del() drops this reference. */
+	pool->kobj->kset = kset_get(kpool_root);
+	err = sysfs_create_group(pool->kobj, &kpool_attr_group);
 	/* A lookup can wait for reclaim, so the monitor must not make one. */
 	if (!err)
 		pool->health_file = sysfs_get_dirent(pool->kobj->sd, "health");
 	return err;
 }
 
+/* Once the pool is whole. It works just as well if there is no memory for the event. */
+void kpool_sysfs_announce(struct kpool *pool)
+{
+	kpool_uevent(pool->kobj, KOBJ_ADD);
+}
+
 void kpool_sysfs_remove(struct kpool *pool)
 {
+	if (!pool->kobj)
+		return;
 	sysfs_put(pool->health_file);
-	kpool_remove_dir(pool->kobj);
+	/* So that no event follows the last. */
+	sysfs_remove_file(pool->kobj, &uevent_attr.attr);
+	if (pool->kobj->state_add_uevent_sent)
+		kpool_uevent(pool->kobj, KOBJ_REMOVE);
+	/* Deleted by hand, so that the name is free even if the release comes late. */
+	kobject_del(pool->kobj);
+	kobject_put(pool->kobj);
 }
 
 void kpool_sysfs_notify_health(struct kpool *pool)
@@ -375,11 +419,11 @@ void kpool_sysfs_notify_health(struct kpool *pool)
 
 int kpool_sysfs_module_init(void)
 {
-	kpool_root = kobject_create_and_add(KBUILD_MODNAME, kernel_kobj);
+	kpool_root = kset_create_and_add(KBUILD_MODNAME, NULL, kernel_kobj);
 	return kpool_root ? 0 : -ENOMEM;
 }
 
 void kpool_sysfs_module_exit(void)
 {
-	kpool_remove_dir(kpool_root);
+	kset_unregister(kpool_root);
 }

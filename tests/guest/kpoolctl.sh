@@ -62,7 +62,7 @@ shows_every_file() {
 	drain
 	reaches starting=0
 	kpoolctl show shown >/tmp/shown
-	equal "$(shown_fields </tmp/shown)" "$(cd "$sys" && grep . -- * | sort)"
+	equal "$(shown_fields </tmp/shown)" "$(cd "$sys" && grep . -- * | grep -v ^uevent: | sort)"
 	sed -n '/by run time/,$p' /tmp/shown >/tmp/bars
 	equal "$(awk '/#$/ { sum += $4 } END { print sum }' /tmp/bars)" 3
 	grep -qE ' #{48}$' /tmp/bars

@@ -21,7 +21,8 @@ snapshot() {
 }
 
 writable() {
-	(cd "$sys" && stat -c '%a %n' -- *) | awk '$1 != 444 { printf "%s=%s ", $2, $1 }'
+	(cd "$sys" && stat -c '%a %n' -- *) |
+		awk '$1 != 444 && $2 != "uevent" { printf "%s=%s ", $2, $1 }'
 }
 
 shows_configuration() {

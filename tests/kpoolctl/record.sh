@@ -13,7 +13,7 @@ create "$STILL" 1 1 -1 nice=-4 keep_alive_ms=1500 growth=2 \
 	max_wait_ms=3600000 fair=1
 submit sleep 3 5
 drain
-(cd "$sys" && grep . -- *) >sysfs
+(cd "$sys" && grep . -- *) | grep -v ^uevent: >sysfs
 kpoolctl --json list "$STILL" >list.json
 kpoolctl --json show "$STILL" >show.json
 as_nobody "kpoolctl --json show $STILL" >nobody.json
