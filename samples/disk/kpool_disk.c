@@ -12,6 +12,7 @@
 #include <linux/module.h>
 #include <linux/sizes.h>
 #include <linux/spinlock.h>
+#include <linux/version.h>
 #include <linux/vmalloc.h>
 
 static unsigned int size_mb = 64;
@@ -78,8 +79,15 @@ static void disk_run(struct kpool_task *task)
 }
 
 /* Once for each tag. A submit may find the tag's last run still returning, and then follows it. */
+/* The node is signed by Linux 7.2. */
+#if LINUX_VERSION_MAJOR * 100 + LINUX_VERSION_PATCHLEVEL < 702
+#define NODE_TYPE unsigned int
+#else
+#define NODE_TYPE int
+#endif
+
 static int disk_init_request(struct blk_mq_tag_set *set, struct request *rq, unsigned int hctx,
-			     unsigned int node)
+			     NODE_TYPE node)
 {
 	struct disk_cmd *cmd = blk_mq_rq_to_pdu(rq);
 

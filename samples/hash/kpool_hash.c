@@ -198,7 +198,7 @@ static bool hash_is_readable(struct hash_file *hf)
 /* Gives whole lines only. */
 static ssize_t hash_copy_digests(struct hash_file *hf, char __user *buf, size_t count)
 {
-	char line[2 * HASH_MAX_DIGESTSIZE + 1];
+	char line[2 * HASH_MAX_DIGESTSIZE + sizeof("\n")];
 	struct hash_block *block;
 	ssize_t done = 0;
 	size_t len;
@@ -209,10 +209,9 @@ static ssize_t hash_copy_digests(struct hash_file *hf, char __user *buf, size_t 
 		err = kpool_group_error(&hf->sequence.group);
 		if (err)
 			return done ?: err;
-		len = 2 * block->digest_len + 1;
+		len = scnprintf(line, sizeof(line), "%*phN\n", block->digest_len, block->digest);
 		if (len > count - done)
 			return done ?: -EINVAL;
-		*bin2hex(line, block->digest, block->digest_len) = '\n';
 		if (copy_to_user(buf + done, line, len))
 			return done ?: -EFAULT;
 		done += len;

@@ -349,7 +349,7 @@ static int echo_listen(void)
 	tcp_defaults.state_change = sk->sk_state_change;
 	sk->sk_data_ready = echo_listener_ready;
 
-	err = kernel_bind(listener, (struct sockaddr *)&address, sizeof(address));
+	err = kernel_bind(listener, (void *)&address, sizeof(address));
 	if (!err)
 		err = kernel_listen(listener, SOMAXCONN);
 	if (err)
