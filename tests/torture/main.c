@@ -228,13 +228,13 @@ static int __init torture_init(void)
 	if (!actor_queue)
 		return -ENOMEM;
 	bystander = kpool_create("bystander", &config);
-	err = PTR_ERR_OR_ZERO(bystander) ?: hotplug_init();
+	err = PTR_ERR_OR_ZERO(bystander) ?: setters_init();
 	if (err)
 		goto destroy;
 	director = kthread_create(director_main, NULL, "torture");
 	if (IS_ERR(director)) {
 		err = PTR_ERR(director);
-		goto leave_hotplug;
+		goto leave_setters;
 	}
 	report_init();
 	hooks_install();
@@ -243,8 +243,8 @@ static int __init torture_init(void)
 	wake_up_process(get_task_struct(director));
 	return 0;
 
-leave_hotplug:
-	hotplug_exit();
+leave_setters:
+	setters_exit();
 destroy:
 	kpool_destroy(bystander);
 	destroy_workqueue(actor_queue);
@@ -258,7 +258,7 @@ static void __exit torture_exit(void)
 	hold_freezer_key(false);
 	freezer_watch_exit();
 	hooks_remove();
-	hotplug_exit();
+	setters_exit();
 	kpool_destroy(bystander);
 	destroy_workqueue(actor_queue);
 	report_exit();

@@ -8,12 +8,15 @@
 #include <linux/cpuhotplug.h>
 #include <linux/delay.h>
 #include <linux/fs.h>
+#include <linux/namei.h>
 #include <linux/slab.h>
 
 #include "torture.h"
 
 static enum cpuhp_state hotplug_state;
 static unsigned int hotplugs;	/* under the hotplug lock; never 0 */
+/* Found by insmod's process, because in Linux 7.3 a kernel thread's root is empty. */
+static struct path pools;
 
 static int hotplug_count(unsigned int cpu)
 {
@@ -21,18 +24,26 @@ static int hotplug_count(unsigned int cpu)
 	return 0;
 }
 
-int hotplug_init(void)
+int setters_init(void)
 {
-	int state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "kpool_torture:online", hotplug_count,
-				      hotplug_count);
+	int ret = kern_path("/sys/kernel/kpool", LOOKUP_DIRECTORY, &pools);
 
-	hotplug_state = state;
-	return min(state, 0);
+	if (ret)
+		return ret;
+	ret = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "kpool_torture:online", hotplug_count,
+				hotplug_count);
+	if (ret < 0) {
+		path_put(&pools);
+		return ret;
+	}
+	hotplug_state = ret;
+	return 0;
 }
 
-void hotplug_exit(void)
+void setters_exit(void)
 {
 	cpuhp_remove_state_nocalls(hotplug_state);
+	path_put(&pools);
 }
 
 /* Changes whenever a CPU comes or goes, and is 0 meanwhile. Does not wait. */
@@ -67,8 +78,8 @@ static __printf(3, 4) int write_file(struct rig *rig, const char *name, const ch
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	snprintf(path, sizeof(path), "/sys/kernel/kpool/%s/%s", rig->name, name);
-	file = filp_open(path, O_WRONLY, 0);
+	snprintf(path, sizeof(path), "%s/%s", rig->name, name);
+	file = file_open_root(&pools, path, O_WRONLY, 0);
 	if (IS_ERR(file))
 		return PTR_ERR(file) == -EACCES ? -EPERM : PTR_ERR(file);
 	written = kernel_write(file, text, strlen(text), &at);

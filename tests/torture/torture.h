@@ -402,8 +402,8 @@ int wait_for_group(struct rig *rig, struct kpool_group *group, long timeout, uns
 int wait_for_termination(struct rig *rig, long timeout, unsigned int state);
 
 /* setters.c */
-int hotplug_init(void);
-void hotplug_exit(void);
+int setters_init(void);
+void setters_exit(void);
 unsigned int hotplug_epoch(void);
 void setters_before_create(struct rig *rig);
 void setters_in_set_up(struct rig *rig, struct kpool *pool);
