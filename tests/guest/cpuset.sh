@@ -17,6 +17,12 @@ workers_have() {
 	equal $((0x$(each_worker status '/^Cpus_allowed:/ { print $2 }'))) "$1"
 }
 
+# Linux 7 tells a module nothing, and moves only the kthreads that can never refuse taskset.
+# There each worker has to leave by itself, which the tasks that follow check.
+the_kernel_moves_them() {
+	[ "$(uname -r | cut -d. -f1)" -ge 7 ] || eventually workers_have $rest
+}
+
 workers_have_every_cpu() {
 	create default 2 4 10
 	tasks_allowed 4 $all
@@ -26,7 +32,7 @@ idle_and_new_workers_leave_and_return() {
 	create default 2 8 10
 	tasks_allowed 2 $all
 	isolate $last
-	eventually workers_have $rest
+	the_kernel_moves_them
 	tasks_allowed 2 $rest
 	tasks_allowed 4 $rest
 	workers_have $rest
@@ -41,7 +47,7 @@ busy_workers_leave_and_return() {
 	submit churn 2 1
 	reaches threads_created=4
 	isolate $last
-	eventually workers_have $rest
+	the_kernel_moves_them
 	drain
 	reaches in_flight=0
 	tasks_allowed 4 $rest

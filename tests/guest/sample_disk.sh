@@ -2,8 +2,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # test-modules: samples/disk
 # test-kernel: stock drivers
-# test-stock-modules: ext4 crc32c_generic
+# test-stock-modules: ext4
 # test-memory: 320
+# On arm64, 64 MiB would count as free that neither the ballast nor the kernel can use.
+# test-cmdline: cma=0
 # test-timeout: 900
 . /lib.sh
 
