@@ -81,6 +81,22 @@ static void clash_with_a_write_to_sysfs_changes_nothing(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, limits_of(f).max_threads, 2);
 }
 
+static void sizes_that_are_handed_back_as_read_clash_with_nothing(struct kunit *test)
+{
+	struct fixture *f = START(test, ROOMY);
+	struct kpool_limits limits;
+
+	KUNIT_ASSERT_EQ(test, kpool_resize(f->pool, 4, 8), 0);
+	limits = limits_of(f);
+	KUNIT_ASSERT_EQ(test, kpool_resize(f->pool, 1, 8), 0);
+	write_to_sysfs(f, "max_threads", "2");
+	limits.queue_capacity = 7;
+	KUNIT_EXPECT_EQ(test, kpool_set_limits(f->pool, &limits), 0);
+	KUNIT_EXPECT_EQ(test, limits_of(f).core_threads, 1);
+	KUNIT_EXPECT_EQ(test, limits_of(f).max_threads, 2);
+	KUNIT_EXPECT_EQ(test, limits_of(f).queue_capacity, 7);
+}
+
 static void limits_from_elsewhere_are_taken_whole(struct kunit *test)
 {
 	struct kpool_limits limits = { .max_threads = 3, .queue_capacity = 4 };
@@ -138,6 +154,7 @@ static struct kunit_case limits_cases[] = {
 	KUNIT_CASE_PARAM(write_to_sysfs_stays_unless_the_owner_changed_that_field, every_setting),
 	KUNIT_CASE_PARAM(owner_can_save_and_restore_its_limits, every_setting),
 	KUNIT_CASE(clash_with_a_write_to_sysfs_changes_nothing),
+	KUNIT_CASE(sizes_that_are_handed_back_as_read_clash_with_nothing),
 	KUNIT_CASE(limits_from_elsewhere_are_taken_whole),
 	KUNIT_CASE_PARAM(pool_that_can_never_reach_its_max_says_so_once, every_growth),
 	{}

@@ -140,6 +140,12 @@ static int kpool_end_edit(struct kpool *pool, const unsigned int *values, bool s
 	return err;
 }
 
+static bool kpool_has_sizes_as_read(const struct kpool_limits *limits)
+{
+	return limits->core_threads == limits->seen.values[KPOOL_LIMIT_CORE_THREADS] &&
+	       limits->max_threads == limits->seen.values[KPOOL_LIMIT_MAX_THREADS];
+}
+
 int kpool_set_limits(struct kpool *pool, const struct kpool_limits *limits)
 {
 	unsigned int values[KPOOL_NR_LIMITS], asked[KPOOL_NR_LIMITS], limit;
@@ -156,6 +162,12 @@ int kpool_set_limits(struct kpool *pool, const struct kpool_limits *limits)
 		if (limit == KPOOL_LIMIT_QUEUE_CAPACITY)
 			sets_capacity = !as_read || asked[limit] != values[limit];
 		values[limit] = asked[limit];
+	}
+	/* Of two sizes that the caller left alone, an old one may not fit beside the operator's. */
+	if (was_read && kpool_has_sizes_as_read(limits) &&
+	    values[KPOOL_LIMIT_CORE_THREADS] > values[KPOOL_LIMIT_MAX_THREADS]) {
+		values[KPOOL_LIMIT_CORE_THREADS] = pool->tuning.limits.core_threads;
+		values[KPOOL_LIMIT_MAX_THREADS] = pool->tuning.limits.max_threads;
 	}
 	return kpool_end_edit(pool, values, sets_capacity);
 }
