@@ -183,20 +183,24 @@ static void kpool_stop_probe(void)
 
 static void kpool_freeze(void)
 {
+	bool wanted;
+
 	WRITE_ONCE(kpool_overdue_at, jiffies + KPOOL_FREEZER_OVERDUE);
 	WRITE_ONCE(kpool_overdue, false);
 	kpool_set_freezing(true);
 	mod_delayed_work(kpool_wq, &kpool_probe, KPOOL_FREEZER_OVERDUE);
 	kpool_rouse_waiters(0);
 	/* The freezer polls too, and tells nobody when it gives up. */
-	while (freezing(current) && kpool_any_busy())
+	while ((wanted = freezing(current)) && kpool_any_busy())
 		schedule_timeout_idle(1);
 	/*
 	 * The freezer passes over a kernel thread in a caller-run. Let a pass that may
 	 * have done so end, so that the one which finds us frozen has seen that thread.
 	 */
 	synchronize_rcu();
-	try_to_freeze();
+	/* If it gave up, tasks may still be running, and its next attempt may have begun. */
+	if (wanted)
+		try_to_freeze();
 	kpool_set_freezing(false);
 	kpool_stop_probe();
 }
