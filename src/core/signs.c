@@ -159,8 +159,8 @@ static void kpool_settle_room_signs(struct kpool_shard *shard)
 		/* Queueing it is a full barrier, which pairs with the one below. */
 		if (signs->needy && pool->shared)
 			kpool_call_courier(pool);
-		/* The last waiter went elsewhere, so no task may end here to tell of the room. */
-		if (pool->shared && shard->room.armed && !kpool_refuses_newcomers(shard))
+		/* The last waiter has gone, and no task may end here to tell of the room. */
+		if (shard->room.armed && !kpool_refuses_newcomers(shard))
 			kpool_defer(shard);
 	}
 	if (!signs->full || kpool_refuses_newcomers(shard))
