@@ -204,6 +204,31 @@ static void expired_tasks_keep_their_places_until_their_drops_begin(struct kunit
 	KUNIT_EXPECT_EQ(test, submit(f, 6), 0);
 }
 
+/* Or one client could fill the pool with them while the drop callback is slow. */
+static void expired_tasks_count_against_max_waiting_until_their_drops_begin(struct kunit *test)
+{
+	struct fixture *f = START_CLIENTS(test, KPOOL_PRESET_FIXED(2, 16),
+					  .on_drop = job_drop_and_act, .on_room = count_room_call);
+
+	limit_group(f, 0, 1, 3);
+	occupy_as_member(f, 0);
+	hold_all(f, 1, 3);
+	enlist(f, 0, 1, 3);
+	SET_LIMIT(f, max_wait_ms, 1);
+	AWAIT(f, drops(f, 1) && !stats(f)->queued);
+	SET_LIMIT(f, max_wait_ms, 0);
+	KUNIT_EXPECT_EQ(test, join(f, 0, 4), 0);
+	KUNIT_ASSERT_EQ(test, join(f, 0, 5), -EAGAIN);
+
+	release(f, 1);
+	AWAIT(f, drops(f, 2));
+	KUNIT_EXPECT_EQ(test, join(f, 0, 5), 0);
+	KUNIT_EXPECT_EQ(test, join(f, 0, 6), -EAGAIN);
+	KUNIT_EXPECT_EQ(test, op_cancel(&f->jobs[3]), KPOOL_REMOVED);
+	AWAIT(f, count_of(&f->room_calls));
+	KUNIT_EXPECT_EQ(test, join(f, 0, 6), 0);
+}
+
 static void every_priority_and_every_turn_expires(struct kunit *test)
 {
 	struct fixture *f = START_CLIENTS(test, KPOOL_PRESET_FIXED(1, 8), EXPIRING,
@@ -281,6 +306,7 @@ static struct kunit_case expiry_cases[] = {
 	KUNIT_CASE_PARAM(expiry_makes_room_in_a_pool_that_is_stuck, unpinned),
 	KUNIT_CASE_PARAM(owner_switches_expiry_on_and_off, unpinned),
 	KUNIT_CASE(expired_tasks_keep_their_places_until_their_drops_begin),
+	KUNIT_CASE(expired_tasks_count_against_max_waiting_until_their_drops_begin),
 	KUNIT_CASE(every_priority_and_every_turn_expires),
 	KUNIT_CASE(task_expires_while_its_thread_cannot_be_made),
 	KUNIT_CASE(counter_leaves_out_other_drops),

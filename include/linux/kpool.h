@@ -467,7 +467,7 @@ struct kpool_group {
 	kpool_fn_t step_fn;		/* in a sequence, what tells its steps */
 	unsigned long members;
 	unsigned long nr_pending;	/* on the three lists */
-	unsigned long nr_queued, nr_held, nr_finished;
+	unsigned long nr_queued, nr_held, nr_finished, nr_expired;
 	unsigned long active;		/* past the line, or running */
 	unsigned int max_running, max_waiting;
 	unsigned long progress;	/* jiffies when one last left, or the wait began */
@@ -1423,8 +1423,8 @@ void __kpool_group_init(struct kpool_group *group, struct kpool *pool, const cha
  *	other tasks wait in the pool's queue without holding up anybody else's.
  *	With 1 they run one by one in submission order, which excludes caller-runs.
  * @max_waiting: up to %KPOOL_MAX_CAPACITY, or 0 for no limit. With that many
- *	waiting for a thread the group is full, and a submit gets what a full
- *	pool gives.
+ *	waiting for a thread, or for their drop once expired, the group is full,
+ *	and a submit gets what a full pool gives.
  *
  * No task is lost or interrupted if the group is now over a limit.
  *

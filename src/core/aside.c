@@ -11,8 +11,10 @@ bool kpool_is_capped(const struct kpool_group *group)
 
 static bool kpool_group_is_full(const struct kpool_group *group)
 {
-	return group->max_waiting &&
-	       group->nr_queued + group->nr_held + group->nr_finished >= group->max_waiting;
+	unsigned long waiting = group->nr_queued + group->nr_held + group->nr_finished +
+				group->nr_expired;
+
+	return group->max_waiting && waiting >= group->max_waiting;
 }
 
 static struct kpool_blocked *kpool_first_blocked(struct kpool_group *group)

@@ -22,6 +22,8 @@ static void kpool_count_member(struct kpool_group *group, enum kpool_place place
 		group->nr_queued += change;
 	if (place == KPOOL_HELD)
 		group->nr_held += change;
+	if (place == KPOOL_DROPPING)
+		group->nr_expired += change;
 }
 
 static void kpool_move_lined(struct kpool_shard *shard, struct kpool_task *task,
@@ -41,7 +43,8 @@ static void kpool_move_lined(struct kpool_shard *shard, struct kpool_task *task,
 	kpool_count_member(group, to, 1);
 
 	/* As in the queue, one that has had its turn goes first, and one that was behind stays. */
-	if (from == KPOOL_PARKED || from == KPOOL_PROMISED || to == KPOOL_NOWHERE)
+	if (from == KPOOL_PARKED || from == KPOOL_PROMISED || to == KPOOL_NOWHERE ||
+	    to == KPOOL_DROPPING)
 		list_move(&task->group_node, kpool_members_at(group, to));
 	else if (from != KPOOL_BEHIND || to != KPOOL_HELD)
 		list_move_tail(&task->group_node, kpool_members_at(group, to));
@@ -131,6 +134,20 @@ void kpool_move_any(struct kpool_shard *shard, struct kpool_task *task, enum kpo
 		to = KPOOL_HELD;
 	raw_spin_lock(&group->lock);
 	kpool_move_lined(shard, task, to);
+	kpool_advance_line(shard, group);
+	raw_spin_unlock(&group->lock);
+}
+
+/* It keeps its room in the group until its drop begins, or a slow one would let them pile up. */
+void kpool_expire_lined(struct kpool_shard *shard, struct kpool_task *task)
+{
+	struct kpool_group *group = task->group;
+
+	lockdep_assert_held(&shard->lock);
+	raw_spin_lock(&group->lock);
+	kpool_move_lined(shard, task, KPOOL_NOWHERE);
+	task->flags = KPOOL_FATE(KPOOL_DROP_EXPIRED) | KPOOL_TASK_LINED;
+	kpool_move_lined(shard, task, KPOOL_DROPPING);
 	kpool_advance_line(shard, group);
 	raw_spin_unlock(&group->lock);
 }

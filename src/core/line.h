@@ -18,6 +18,7 @@ void kpool_recall_member(struct kpool_shard *shard, struct kpool_task *task);
 
 /* Without it. */
 void kpool_move_any(struct kpool_shard *shard, struct kpool_task *task, enum kpool_place to);
+void kpool_expire_lined(struct kpool_shard *shard, struct kpool_task *task);
 void kpool_pass_line(struct kpool_shard *shard);
 void kpool_end_member(struct kpool_shard *shard, struct kpool_group *group, bool was_active);
 struct kpool_task *kpool_victim_in(struct kpool_shard *shard, struct kpool_group *group);

@@ -41,6 +41,17 @@ bool kpool_has_expired(struct kpool_shard *shard, const struct kpool_task *task)
 	return kpool_time_left(shard, task) < 0;
 }
 
+static void kpool_expire(struct kpool_shard *shard, struct kpool_task *task)
+{
+	if (task->flags & KPOOL_TASK_LINED) {
+		kpool_expire_lined(shard, task);
+		kpool_defer(shard);
+	} else {
+		kpool_withdraw(shard, task);
+		kpool_drop_later(shard, task, KPOOL_DROP_EXPIRED);
+	}
+}
+
 struct kpool_sweep {
 	unsigned int budget, skips;
 	s64 least_left;		/* 0 if it has to go on at once */
@@ -76,8 +87,7 @@ static void kpool_sweep(struct kpool_shard *shard, struct list_head *list,
 			return;
 		}
 		sweep->budget--;
-		kpool_withdraw(shard, task);
-		kpool_drop_later(shard, task, KPOOL_DROP_EXPIRED);
+		kpool_expire(shard, task);
 	}
 }
 

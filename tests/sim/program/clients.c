@@ -36,8 +36,10 @@ static struct tally count_members(const struct group *group)
 
 static bool is_full(const struct group *group, const struct tally *tally, unsigned int others)
 {
-	return group->max_waiting &&
-	       tally->at[SPOT_HELD] + tally->at[SPOT_QUEUED] + others >= group->max_waiting;
+	unsigned int waiting = tally->at[SPOT_HELD] + tally->at[SPOT_QUEUED] +
+			       tally->at[SPOT_EXPIRED];
+
+	return group->max_waiting && waiting + others >= group->max_waiting;
 }
 
 static unsigned int nr_active(const struct tally *tally)
@@ -116,7 +118,7 @@ bool passes_own_group(const struct ticket *ticket)
 		if (earlier == ticket)
 			break;
 		if (earlier->group == ticket->group && earlier->stage == WAITING &&
-		    is_plain(earlier) && spot_of(earlier) != SPOT_OTHER &&
+		    is_plain(earlier) && spot_of(earlier) < SPOT_EXPIRED &&
 		    (!ticket->group->had_line || earlier->accepted_at > ticket->group->tuned_at))
 			return true;
 	}

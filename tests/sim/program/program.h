@@ -95,6 +95,7 @@ enum spot {
 	SPOT_QUEUED,
 	SPOT_PROMISED,
 	SPOT_BEHIND,
+	SPOT_EXPIRED,	/* and has room in its group until its drop begins */
 	SPOT_OTHER,
 	NR_SPOTS,
 };

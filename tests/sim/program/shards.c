@@ -90,6 +90,10 @@ enum spot spot_of(const struct ticket *ticket)
 		return SPOT_PROMISED;
 	case KPOOL_BEHIND:
 		return SPOT_BEHIND;
+	case KPOOL_DROPPING:
+		if (ticket->job->timer->task.flags & KPOOL_TASK_LINED)
+			return SPOT_EXPIRED;
+		fallthrough;
 	default:
 		return SPOT_OTHER;
 	}
