@@ -95,6 +95,9 @@ static void count_outcome(struct ticket *ticket)
 	ticket->counted = true;
 	pool->outcomes[ticket->outcome]++;
 	pool->quiet_since = NEVER;
+	pool->longest_wait = max(pool->longest_wait, sim_now - ticket->shard->unserved_since);
+	if (ticket->outcome == COMPLETED)
+		ticket->shard->unserved_since = sim_now;
 	if (ticket->outcome == COMPLETED && pool->asked_since) {
 		pool->longest_wait = max(pool->longest_wait, sim_now - pool->asked_since);
 		pool->asked_since = 0;
@@ -234,7 +237,8 @@ static struct ticket *open_ticket(struct pool *pool, struct job *job)
 	ticket->job = job;
 	ticket->pool = pool;
 	ticket->shard = locked_shard();
-	ticket->shard->nr_open++;
+	if (!ticket->shard->nr_open++)
+		ticket->shard->unserved_since = sim_now;
 	ticket->accepted_at = next_moment();
 	ticket->since = sim_now;
 	ticket->resubmit = outcome_under_way(job, pool);

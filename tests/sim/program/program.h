@@ -184,6 +184,7 @@ struct shard {
 	u64 cpus;
 	unsigned long nr_open, nr_placed, nr_twice;
 	ktime_t locked_at;
+	ktime_t unserved_since;		/* it has had tasks, and completed none */
 	bool was_full;			/* in the present hold of its lock */
 	u64 full_at;
 	u64 refused_at;			/* of a task that no other shard could have taken */

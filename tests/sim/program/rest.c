@@ -270,7 +270,7 @@ static bool keeps_anybody_waiting(const struct view *view, ktime_t since)
 	return ticket && ticket->due_by < since;
 }
 
-/* The longest that anybody has waited, or that the pool has been asked and completed nothing. */
+/* The longest that anybody has waited, or a pool or shard been asked and completed nothing. */
 static ktime_t longest_wait(const struct pool *pool)
 {
 	ktime_t since = pool->asked_since ?: sim_now;
@@ -279,6 +279,9 @@ static ktime_t longest_wait(const struct pool *pool)
 	list_for_each_entry(call, &world.calls, node)
 		if (call->pool == pool || call->job)
 			since = min(since, call->began);
+	for (unsigned int i = 0; i < pool->nr_shards; i++)
+		if (pool->shards[i].nr_open)
+			since = min(since, pool->shards[i].unserved_since);
 	if (pool->nr_open)
 		since = min(since, list_first_entry(&pool->tickets, struct ticket, in_pool)->since);
 	return max(pool->longest_wait, sim_now - since);
