@@ -74,6 +74,8 @@ static int kpool_wait_for_room(struct kpool_shard *shard, struct kpool_bid *bid,
 
 	kpool_unblock(shard, &blocked);
 	kpool_remove_sleeper(shard, &blocked.sleeper);
+	/* Tasks may have left the group's line just now, and a free thread is theirs. */
+	kpool_settle(shard);
 	/* The task may have been anywhere meanwhile, so several shards need a new route. */
 	if (err == -ETIMEDOUT)
 		err = shard->pool->nr_shards > 1 ? -ESTALE : kpool_offer(shard, bid);
