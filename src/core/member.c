@@ -2,6 +2,7 @@
 #include <linux/export.h>
 
 #include "../lib/claim.h"
+#include "bid.h"
 #include "member.h"
 #include "move.h"
 #include "signs.h"
@@ -151,14 +152,18 @@ void kpool_group_leave(struct kpool_shard *shard, struct kpool_group *group)
 	raw_spin_unlock(&group->lock);
 }
 
-/* Jiffies for which a waiter, or a member that is held back, has seen no member end. */
+/* Jiffies for which a waiter, or a submitter or member held back, has seen no member end. */
 unsigned long kpool_group_kept_waiting(struct kpool_group *group)
 {
+	struct kpool_blocked *first;
 	unsigned long waited = 0;
 
 	raw_spin_lock(&group->lock);
+	first = list_first_entry_or_null(&group->blocked, struct kpool_blocked, group_node);
 	if (group->awaited || group->nr_finished || (group->nr_held && !group->nr_queued))
 		waited = jiffies - group->progress;
+	else if (first && first->aside)
+		waited = min(jiffies - group->progress, jiffies - first->sleeper.since);
 	raw_spin_unlock(&group->lock);
 	return waited;
 }
