@@ -462,6 +462,8 @@ static int keep_flooding(void *data)
 	struct pool *pool = door->group->pool;
 	struct cpumask cpus = { BIT_ULL(sim_cpu_of(pool->cpus.value)) };
 
+	/* System sleep must neither freeze it nor force it in. */
+	current->flags = PF_KTHREAD | PF_NOFREEZE;
 	set_cpus_allowed_ptr(current, &cpus);
 	for (int count = 0; count < 100 && !door->knocked.open; count++)
 		submit_wait(pool, new_part(pass_gate, &door->entered), door->group);
