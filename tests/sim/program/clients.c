@@ -117,6 +117,10 @@ bool passes_own_group(const struct ticket *ticket)
 	list_for_each_entry(earlier, &ticket->pool->tickets, in_pool) {
 		if (earlier == ticket)
 			break;
+		/* Submits that overlap have no order, and an evictor joins the line late. */
+		if (earlier->by_policy && earlier->shard != ticket->shard &&
+		    ticket->offered_at < earlier->accepted_at)
+			continue;
 		if (earlier->group == ticket->group && earlier->stage == WAITING &&
 		    is_plain(earlier) && spot_of(earlier) < SPOT_EXPIRED &&
 		    (!ticket->group->had_line || earlier->accepted_at > ticket->group->tuned_at))

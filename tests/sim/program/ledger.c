@@ -440,6 +440,8 @@ void program_kpool_submit(const char *name, const void *task, kpool_fn_t fn)
 		offer->group->nr_open++;
 	if (offer->group && job->is_step)
 		list_add_tail(&ticket->in_sequence, &offer->group->steps);
+	ticket->offered_at = offer->began_at;
+	ticket->by_policy = offer->refuser;
 	ticket->in_freeze = world.freezing;
 	ticket->forced = offer->forced;
 	ticket->timed = offer->timed;

@@ -111,7 +111,7 @@ struct ticket {
 	enum outcome outcome;
 	struct actor *taker;
 	struct ticket *next_period, *outer_step;
-	u64 accepted_at, taken_at;
+	u64 offered_at, accepted_at, taken_at;
 	ktime_t since, seen;		/* its acceptance, and the first rest after that */
 	ktime_t not_before, due_by;	/* when it falls due is known only this well */
 	ktime_t period;
@@ -122,6 +122,7 @@ struct ticket {
 	bool in_freeze;			/* it may have been forced in for system sleep */
 	bool doomed;			/* it only waits for a thread to drop it */
 	bool ran, in_done, released;	/* of a step: it has run, is being done, has no place */
+	bool by_policy;			/* it was accepted after a refusal */
 	bool done_early;		/* its done function was called before any freezing */
 	bool counted;			/* by the pool, which for a step may come before those */
 	bool in_chain;			/* kpool_drain_and_destroy() must let it submit */
