@@ -57,7 +57,7 @@ class Suite:
     def has_case(self, name: str) -> bool:
         """A KUnit case goes by its function, and a shell check by that or by its description."""
         pattern = {".c": r"KUNIT_CASE\w*\({0}\b",
-                   ".sh": r'^\s*(check|scenario) ("{0}"|"[^"]*"[\s\\]+{0}\s)'}
+                   ".sh": r'^\s*(check|\w*scenario) ("{0}"|"[^"]*"[\s\\]+{0}\s)'}
         return self.path.suffix in pattern and bool(re.search(
             pattern[self.path.suffix].format(re.escape(name)), self.path.read_text(), re.MULTILINE))
 
