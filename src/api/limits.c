@@ -208,6 +208,20 @@ bool kpool_limit_is_fixed(struct kpool *pool, enum kpool_limit limit)
 	return kpool_why_fixed(pool, limit);
 }
 
+static int kpool_refuse_fixed(struct kpool *pool, enum kpool_limit limit, const char *why)
+{
+	if (!why)
+		return 0;
+	pr_err("%s: bad %s: is read-only: %s\n", pool->name, kpool_limit_names[limit], why);
+	return -EPERM;
+}
+
+/* Returns 0, or logs why no value would do and returns -EPERM. */
+int kpool_check_tunable(struct kpool *pool, enum kpool_limit limit)
+{
+	return kpool_refuse_fixed(pool, limit, kpool_why_fixed(pool, limit));
+}
+
 static void kpool_log_tune_fault(struct kpool *pool, enum kpool_limit limit,
 				 const struct kpool_limits *limits, const char *fault)
 {
@@ -227,6 +241,7 @@ int kpool_tune(struct kpool *pool, enum kpool_limit limit, unsigned int value)
 	unsigned int values[KPOOL_NR_LIMITS];
 	struct kpool_limits limits;
 	const char *fixed, *fault;
+	int err;
 
 	kpool_begin_edit(pool, values);
 	values[limit] = value;
@@ -240,13 +255,11 @@ int kpool_tune(struct kpool *pool, enum kpool_limit limit, unsigned int value)
 		kpool_apply_limits(pool, &limits);
 	}
 
-	if (fixed)
-		pr_err("%s: bad %s: is read-only: %s\n", pool->name, kpool_limit_names[limit],
-		       fixed);
-	else if (fault)
+	err = kpool_refuse_fixed(pool, limit, fixed);
+	if (!err && fault) {
 		kpool_log_tune_fault(pool, limit, &limits, fault);
+		err = -EINVAL;
+	}
 	kpool_let_go(kpool_first_shard(pool));
-	if (fixed)
-		return -EPERM;
-	return fault ? -EINVAL : 0;
+	return err;
 }

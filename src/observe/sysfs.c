@@ -64,13 +64,12 @@ static ssize_t kpool_limit_store(struct kobject *kobj, struct kobj_attribute *ka
 	struct kpool_limit_attr *attr = container_of(kattr, struct kpool_limit_attr, kattr);
 	struct kpool_input input = kpool_input_of(kobj, kattr, buf, count);
 	struct kpool *pool = kpool_of(kobj);
-	s64 value = 0;
-	int err = 0;
+	s64 value;
+	int err;
 
-	/* No value would do for a fixed limit, and kpool_tune() says why. */
-	if (!kpool_limit_is_fixed(pool, attr->limit))
-		err = kpool_parse_value(&input, &attr->syntax, &value);
-	err = err ?: kpool_tune(pool, attr->limit, value);
+	err = kpool_check_tunable(pool, attr->limit) ?:
+	      kpool_parse_value(&input, &attr->syntax, &value) ?:
+	      kpool_tune(pool, attr->limit, value);
 	return err ? err : (ssize_t)count;
 }
 

@@ -139,6 +139,19 @@ on_demand_takes_a_burst_on_few_threads() {
 	at_least $((2 * CPUS + 32)) "$(cat "$sys/largest")"
 }
 
+# The file is read-only while expiry is off, and a write that began then must not go through.
+max_wait_refuses_beside_its_owner() {
+	create switched 1 1 5 max_wait_ms=500
+	fixture start switched switch_expiry
+	eventually counts_to "$seen/switch_expiry_rounds" 1
+	for _ in $(seq 500); do
+		if echo soon 2>/dev/null >"$sys/max_wait_ms"; then
+			echo "a write that is no number was taken"
+			return 1
+		fi
+	done
+}
+
 max_wait_acts() {
 	create stale 1 1 5 max_wait_ms=3600000
 	submit block 1
@@ -617,6 +630,8 @@ stock-*)
 	;;
 esac
 scenario "max_wait_ms reaches tasks that are already waiting" max_wait_acts
+scenario "max_wait_ms refuses a bad value while the owner switches expiry" \
+	max_wait_refuses_beside_its_owner
 scenario "only the owner switches expiry on or off" only_the_owner_switches_expiry
 scenario "an operator can renice and move a shared pool" operator_can_renice_a_shared_pool
 scenario "stall_timeout_ms starts and ends a stall" stall_timeout_acts
