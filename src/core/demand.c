@@ -48,9 +48,9 @@ static unsigned int kpool_nr_cpus(const struct kpool_shard *shard)
 {
 	/* A setter may be changing the pool's mask, and the next look sees the result. */
 	unsigned int count = data_race(cpumask_weight_and(shard->cpus,
-							  shard->pool->placement.cpus));
+							  shard->pool->placement.usable));
 
-	return clamp(count, 1U, READ_ONCE(shard->pool->placement.nr_usable));
+	return max(count, 1U);
 }
 
 /* Of a batch of the workers. Sleepers go to the back, so that later looks find the others. */

@@ -37,14 +37,15 @@ struct kpool_placement {
 	int nice;			/* P */
 	bool given;			/* P: @cpus is the owner's choice, not a preference */
 	cpumask_var_t cpus;		/* P; I in a pinned pool */
-	unsigned int nr_usable;		/* P+: the CPUs that the workers have between them */
+	cpumask_var_t usable;		/* P: the CPUs that the workers have between them */
 	unsigned int nice_version;	/* P */
 	unsigned int cpus_version;	/* P */
 	struct work_struct work;	/* S: applies all this to the workers */
 	int applied;			/* P: the changes, as of the start of its last whole pass */
 	struct list_head chasers;	/* P: who waits for that */
 	struct task_struct *moving;	/* P: the worker that it is changing */
-	cpumask_var_t target;		/* P: the CPUs for that one */
+	struct task_struct *mover;	/* P: the thread that is doing so */
+	cpumask_var_t target;		/* P: the CPUs for that worker */
 };
 
 /* The limits, and what an operator's writes to them must respect; limits.c. All O. */

@@ -141,10 +141,31 @@ void kpool_place_helper(struct kthread_worker *helper)
 	static struct cpumask masks[2];	/* one for each thread that comes here */
 	struct cpumask *mask = &masks[helper == &kpool_spawner];
 
+	/* With the offline CPUs, as it could not get past a hog to take them when they are back. */
 	kpool_default_cpus(mask, cpu_possible_mask);
+	/* Hotplug may be changing the usable ones, and the next call corrects that. */
+	if (!data_race(cpumask_intersects(mask, &kpool_usable))) {
+		cpumask_copy(mask, cpu_possible_mask);
+		kpool_avoid_isolated(mask);
+	}
 	/* A stale answer lasts until the next call. */
 	if (!data_race(cpumask_equal(&current->cpus_mask, mask)))
 		set_cpus_allowed_ptr(current, mask);
+}
+
+static void kpool_place_helper_fn(struct kthread_work *work)
+{
+	kpool_place_helper(current == kpool_spawner.task ? &kpool_spawner : &kpool_monitor);
+}
+
+/* Now, before a hog takes their old CPUs. The caller holds a pool, so that they exist. */
+void kpool_send_helpers(void)
+{
+	static DEFINE_KTHREAD_WORK(spawners, kpool_place_helper_fn);
+	static DEFINE_KTHREAD_WORK(monitors, kpool_place_helper_fn);
+
+	kthread_queue_work(&kpool_spawner, &spawners);
+	kthread_queue_work(&kpool_monitor, &monitors);
 }
 
 /* Starts one of the module's own threads, away from isolated CPUs. */

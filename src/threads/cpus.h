@@ -9,6 +9,7 @@
 
 struct task_struct *kpool_run_helper(int (*fn)(void *arg), void *arg, const char *name);
 void kpool_place_helper(struct kthread_worker *helper);
+void kpool_send_helpers(void);
 void kpool_set_usable(unsigned int cpu, bool usable);
 void kpool_narrow(struct cpumask *mask, const struct cpumask *to);
 void kpool_set_default_list(const struct cpumask *list);

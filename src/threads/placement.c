@@ -46,10 +46,10 @@ static void kpool_shard_cpus(struct kpool_thread *thread, struct cpumask *cpus)
 	kpool_narrow(cpus, shard->cpus);
 }
 
-static void kpool_count_usable(struct kpool_placement *placement, struct cpumask *scratch)
+static void kpool_note_usable(struct kpool_placement *placement, struct cpumask *scratch)
 {
 	kpool_usable_cpus(scratch, placement->cpus, placement->given);
-	WRITE_ONCE(placement->nr_usable, max(cpumask_weight(scratch), 1U));
+	cpumask_copy(placement->usable, scratch);
 }
 
 /* Works out the thread's CPUs. Returns true if they were asked for. */
@@ -120,7 +120,7 @@ void kpool_place_new(struct kpool_thread *thread)
 
 	raw_spin_lock(&placement->lock);
 	/* The pool's work does not hear of cpusets, or of a change during the pool's creation. */
-	kpool_count_usable(placement, thread->seat.cpus);
+	kpool_note_usable(placement, thread->seat.cpus);
 	kpool_update_seat(thread, thread->seat.cpus);
 	raw_spin_unlock(&placement->lock);
 	kpool_apply_seat(thread, thread->seat.cpus);
@@ -253,6 +253,7 @@ static void kpool_place_other(struct kpool_thread *thread)
 		return;
 	}
 	placement->moving = task;
+	placement->mover = current;
 	given = kpool_update_seat(thread, placement->target);
 	raw_spin_unlock(&placement->lock);
 	rcu_read_unlock();
@@ -286,7 +287,7 @@ static void kpool_place_pool_fn(struct work_struct *work)
 	rcu_read_unlock();
 
 	raw_spin_lock(&pool->placement.lock);
-	kpool_count_usable(&pool->placement, pool->placement.target);
+	kpool_note_usable(&pool->placement, pool->placement.target);
 	pool->placement.applied = changes;
 	list_for_each_entry(chaser, &pool->placement.chasers, node)
 		wake_up_process(chaser->task);
@@ -375,6 +376,7 @@ int kpool_placement_init(struct kpool *pool, const struct cpumask *mask)
 	INIT_LIST_HEAD(&placement->chasers);
 	INIT_WORK(&placement->work, kpool_place_pool_fn);
 	if (!zalloc_cpumask_var(&placement->cpus, GFP_KERNEL) ||
+	    !zalloc_cpumask_var(&placement->usable, GFP_KERNEL) ||
 	    !zalloc_cpumask_var(&placement->target, GFP_KERNEL))
 		return -ENOMEM;
 	placement->applied = atomic_read(&kpool_changes);
@@ -382,7 +384,7 @@ int kpool_placement_init(struct kpool *pool, const struct cpumask *mask)
 	placement->nice_version = 1;	/* a new seat has 0 */
 	placement->given = mask || kpool_is_pinned(pool);
 	kpool_wished_cpus(placement->cpus, &pool->config, mask);
-	kpool_count_usable(placement, placement->target);
+	kpool_note_usable(placement, placement->target);
 	return 0;
 }
 
@@ -391,10 +393,14 @@ void kpool_placement_exit(struct kpool *pool)
 	/* Hotplug may have left it queued. */
 	cancel_work_sync(&pool->placement.work);
 	free_cpumask_var(pool->placement.cpus);
+	free_cpumask_var(pool->placement.usable);
 	free_cpumask_var(pool->placement.target);
 }
 
-/* Has the work set a mask, and must now wait for the task to allow the move? */
+/*
+ * Has the work set a mask, and must now wait for the task to allow the move? It sleeps
+ * for nothing else meanwhile. The task's mask is no guide, as taskset can narrow it.
+ */
 static bool kpool_is_held_up(struct kpool_placement *placement)
 {
 #ifdef CONFIG_SMP
@@ -402,7 +408,7 @@ static bool kpool_is_held_up(struct kpool_placement *placement)
 
 	/* The scheduler's locks cover these, and the caller asks again. */
 	return task && data_race(task->migration_disabled && task->migration_pending &&
-				 cpumask_equal(&task->cpus_mask, placement->target));
+				 !task_is_running(placement->mover));
 #else
 	return false;
 #endif
@@ -443,8 +449,15 @@ static void kpool_place_all(void)
 /* One caller at a time. Like hotplug, it does not wait for a task that cannot be moved. */
 void kpool_change_default_cpus(const struct cpumask *list)
 {
+	struct kpool_shard *any;
+
 	kpool_set_default_list(list);
 	kpool_place_all();
+	any = kpool_hold_next(NULL);
+	if (!any)
+		return;
+	kpool_send_helpers();
+	kpool_let_go(any);
 }
 
 static int kpool_cpu_changed(unsigned int cpu, bool usable)

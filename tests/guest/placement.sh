@@ -306,6 +306,17 @@ default_reaches_present_and_future_pools() {
 	has cpulist=0-2
 }
 
+# Or a hog on a CPU that the write has set free would keep every pool from growing.
+default_moves_idle_helpers() {
+	local list
+
+	for list in 1 0; do
+		put $DEFAULT $list
+		eventually thread_allowed kpool_spawner $list
+		eventually thread_allowed kpool_monitor $list
+	done
+}
+
 default_leaves_chosen_cpus_alone() {
 	create given 1 1 10 cpumask=2-3
 	create hooked 1 1 10 setup_cpu=2
@@ -352,10 +363,14 @@ default_holds_across_hotplug() {
 	use homeless
 	workers_allowed 1
 	set_online 2 1
+	eventually thread_allowed kpool_spawner 1
 	use default
 	set_online 1 0
 	reads $DEFAULT 1
 	workers_allowed 0,2
+	create later 1 1 10
+	thread_allowed kpool_spawner 0-2
+	use default
 	put $DEFAULT 1-2
 	workers_allowed 2
 	set_online 1 1
@@ -377,6 +392,21 @@ default_waits_for_no_unmovable_task() {
 	use stuck
 	drain
 	tasks_allowed 1 0x4
+}
+
+# From Linux 6.2 the kernel narrows each later mask of the worker to what taskset gave it.
+default_waits_for_none_after_taskset() {
+	create stuck 1 1 10
+	put $DEFAULT 1
+	taskset -p 3 "$(worker_pids)"
+	submit stay 1 20000
+	sees ran=1
+	put $DEFAULT 0,2
+	has completed=0
+	set_online 2 0
+	set_online 2 1
+	has completed=0
+	drain
 }
 
 default_is_safe_beside_hotplug_and_destroy() {
@@ -475,10 +505,13 @@ cpu_scenario "a task ends before its worker goes back behind a hog" \
 cpu_scenario "on_room leaves nothing behind on a worker" on_room_leaves_nothing_behind
 default_scenario "default_cpulist reaches present and future pools" \
 	default_reaches_present_and_future_pools
+default_scenario "it moves the idle spawner and monitor" default_moves_idle_helpers
 default_scenario "it leaves alone pools that are pinned or have CPUs" default_leaves_chosen_cpus_alone
 default_scenario "it narrows nodes and shards" default_narrows_nodes_and_shards
 default_scenario "it holds across CPU hotplug" default_holds_across_hotplug
 default_scenario "it waits for no task that cannot be moved" default_waits_for_no_unmovable_task
+default_scenario "nor for one whose worker has been through taskset" \
+	default_waits_for_none_after_taskset
 default_scenario "it is safe beside hotplug, create and destroy" \
 	default_is_safe_beside_hotplug_and_destroy
 default_scenario "it refuses a bad list with its cause" default_refuses_bad_lists

@@ -216,6 +216,9 @@ struct kthread_worker {
 	struct sim_lock progress;
 };
 
+#define DEFINE_KTHREAD_WORK(name, fn) \
+	struct kthread_work name = { .node = { &name.node, &name.node }, .function = (fn) }
+
 void kthread_init_worker(struct kthread_worker *worker);
 int kthread_worker_fn(void *worker);
 void kthread_init_work(struct kthread_work *work, void (*function)(struct kthread_work *work));

@@ -187,7 +187,7 @@ static void configure_burst(struct kpool_config *config)
 		KPOOL_PRESET_ON_DEMAND(BURST, KPOOL_UNBOUNDED),
 		.keep_alive_ms		= config->keep_alive_ms,
 		.stall_timeout_ms	= config->stall_timeout_ms,
-		.sharding		= sim_one_in(2) ? KPOOL_SHARD_PINNED : KPOOL_SHARD_NONE,
+		.sharding		= sim_pick(KPOOL_SHARD_NONE, KPOOL_SHARD_CPU, KPOOL_SHARD_PINNED),
 		.cpumask		= config->cpumask,
 	};
 	make_private(config);
