@@ -8,96 +8,93 @@
 #define QUEUE_FIRST	KPOOL_GROW_QUEUE_FIRST
 
 /* Every row is for a pool with max 4. A load is threads, busy, promised and queued. */
+static const struct offer {
+	enum kpool_growth growth;
+	unsigned int core, capacity;
+	struct kpool_load load;
+	struct kpool_request request;
+	enum kpool_verdict verdict;
+} offers[] = {
+	/* 0 and 1 */
+	{ EAGER, 2, 2, {}, { .waiting_here = 1, .shut_down = 1 }, KPOOL_ALREADY_HERE },
+	{ EAGER, 2, 2, {}, { .waiting_here = 1, .forced = 1 }, KPOOL_ALREADY_HERE },
+	{ EAGER, 2, 2, {}, { .waiting_elsewhere = 1, .shut_down = 1 }, KPOOL_IN_OTHER_POOL },
+	{ EAGER, 2, 2, {}, { .shut_down = 1, .forced = 1 }, KPOOL_CLOSED },
+	{ EAGER, 2, 2, { 4, 4, 0, 2 }, { .shut_down = 1 }, KPOOL_CLOSED },
+	/* 2, even beside a free thread */
+	{ EAGER, 2, 2, { 1, 0, 0, 0 }, {}, KPOOL_ADD_THREAD },
+	{ QUEUE_FIRST, 2, 2, { 1, 1, 0, 0 }, {}, KPOOL_ADD_THREAD },
+	/* 3 */
+	{ EAGER, 2, 2, { 2, 1, 0, 0 }, {}, KPOOL_USE_FREE_THREAD },
+	{ QUEUE_FIRST, 2, 0, { 4, 1, 2, 0 }, {}, KPOOL_USE_FREE_THREAD },
+	/* 4 */
+	{ EAGER, 2, 2, { 2, 1, 1, 0 }, {}, KPOOL_ADD_THREAD },
+	{ EAGER, 2, 2, { 3, 0, 3, 0 }, {}, KPOOL_ADD_THREAD },
+	{ QUEUE_FIRST, 0, 2, { 0, 0, 0, 0 }, {}, KPOOL_ADD_THREAD },
+	{ QUEUE_FIRST, 2, 2, { 3, 3, 0, 2 }, {}, KPOOL_ADD_THREAD },
+	{ QUEUE_FIRST, 2, 2, { 3, 3, 0, 2 }, { .forced = 1 }, KPOOL_ADD_THREAD },
+	{ QUEUE_FIRST, 2, 0, { 2, 2, 0, 0 }, {}, KPOOL_ADD_THREAD },
+	/* 5 */
+	{ QUEUE_FIRST, 2, 2, { 2, 2, 0, 1 }, {}, KPOOL_ENQUEUE },
+	{ EAGER, 2, 2, { 4, 2, 2, 1 }, {}, KPOOL_ENQUEUE },
+	{ EAGER, 2, 2, { 4, 4, 0, 9 }, { .forced = 1 }, KPOOL_ENQUEUE },
+	{ EAGER, 2, 0, { 4, 4, 0, 0 }, { .forced = 1 }, KPOOL_ENQUEUE },
+	{ EAGER, 2, KPOOL_UNBOUNDED, { 4, 4, 0, KPOOL_MAX_CAPACITY }, {}, KPOOL_ENQUEUE },
+	/* 6, the last with threads above a lowered maximum */
+	{ EAGER, 2, 2, { 4, 4, 0, 2 }, {}, KPOOL_FULL },
+	{ QUEUE_FIRST, 2, 2, { 4, 0, 4, 3 }, {}, KPOOL_FULL },
+	{ EAGER, 2, 0, { 4, 3, 1, 0 }, {}, KPOOL_FULL },
+	{ EAGER, 2, 2, { 6, 4, 0, 2 }, {}, KPOOL_FULL },
+	/* Older waiters and reserved places come first, even beside a free thread */
+	{ EAGER, 2, 2, { 2, 0, 0, 0 }, { .behind_waiters = 1 }, KPOOL_FULL },
+	{ EAGER, 2, 2, { 2, 1, 0, 0, .reserved = 4 }, {}, KPOOL_USE_FREE_THREAD },
+	{ EAGER, 2, 2, { 2, 1, 0, 0, .reserved = 5 }, {}, KPOOL_FULL },
+	{ EAGER, 2, 2, { 4, 4, 0, 1, .reserved = 1 }, { .forced = 1 }, KPOOL_ENQUEUE },
+};
+
+KUNIT_ARRAY_PARAM(offers, offers, NULL);
+
 static void table_gives_the_first_rule_that_fits(struct kunit *test)
 {
-	static const struct {
-		enum kpool_growth growth;
-		unsigned int core, capacity;
-		struct kpool_load load;
-		struct kpool_request request;
-		enum kpool_verdict verdict;
-	} rows[] = {
-		/* 0 and 1 */
-		{ EAGER, 2, 2, {}, { .waiting_here = 1, .shut_down = 1 }, KPOOL_ALREADY_HERE },
-		{ EAGER, 2, 2, {}, { .waiting_here = 1, .forced = 1 }, KPOOL_ALREADY_HERE },
-		{ EAGER, 2, 2, {}, { .waiting_elsewhere = 1, .shut_down = 1 },
-		  KPOOL_IN_OTHER_POOL },
-		{ EAGER, 2, 2, {}, { .shut_down = 1, .forced = 1 }, KPOOL_CLOSED },
-		{ EAGER, 2, 2, { 4, 4, 0, 2 }, { .shut_down = 1 }, KPOOL_CLOSED },
-		/* 2, even beside a free thread */
-		{ EAGER, 2, 2, { 1, 0, 0, 0 }, {}, KPOOL_ADD_THREAD },
-		{ QUEUE_FIRST, 2, 2, { 1, 1, 0, 0 }, {}, KPOOL_ADD_THREAD },
-		/* 3 */
-		{ EAGER, 2, 2, { 2, 1, 0, 0 }, {}, KPOOL_USE_FREE_THREAD },
-		{ QUEUE_FIRST, 2, 0, { 4, 1, 2, 0 }, {}, KPOOL_USE_FREE_THREAD },
-		/* 4 */
-		{ EAGER, 2, 2, { 2, 1, 1, 0 }, {}, KPOOL_ADD_THREAD },
-		{ EAGER, 2, 2, { 3, 0, 3, 0 }, {}, KPOOL_ADD_THREAD },
-		{ QUEUE_FIRST, 0, 2, { 0, 0, 0, 0 }, {}, KPOOL_ADD_THREAD },
-		{ QUEUE_FIRST, 2, 2, { 3, 3, 0, 2 }, {}, KPOOL_ADD_THREAD },
-		{ QUEUE_FIRST, 2, 2, { 3, 3, 0, 2 }, { .forced = 1 }, KPOOL_ADD_THREAD },
-		{ QUEUE_FIRST, 2, 0, { 2, 2, 0, 0 }, {}, KPOOL_ADD_THREAD },
-		/* 5 */
-		{ QUEUE_FIRST, 2, 2, { 2, 2, 0, 1 }, {}, KPOOL_ENQUEUE },
-		{ EAGER, 2, 2, { 4, 2, 2, 1 }, {}, KPOOL_ENQUEUE },
-		{ EAGER, 2, 2, { 4, 4, 0, 9 }, { .forced = 1 }, KPOOL_ENQUEUE },
-		{ EAGER, 2, 0, { 4, 4, 0, 0 }, { .forced = 1 }, KPOOL_ENQUEUE },
-		{ EAGER, 2, KPOOL_UNBOUNDED, { 4, 4, 0, KPOOL_MAX_CAPACITY }, {}, KPOOL_ENQUEUE },
-		/* 6, the last with threads above a lowered maximum */
-		{ EAGER, 2, 2, { 4, 4, 0, 2 }, {}, KPOOL_FULL },
-		{ QUEUE_FIRST, 2, 2, { 4, 0, 4, 3 }, {}, KPOOL_FULL },
-		{ EAGER, 2, 0, { 4, 3, 1, 0 }, {}, KPOOL_FULL },
-		{ EAGER, 2, 2, { 6, 4, 0, 2 }, {}, KPOOL_FULL },
-		/* Older waiters and reserved places come first, even beside a free thread */
-		{ EAGER, 2, 2, { 2, 0, 0, 0 }, { .behind_waiters = 1 }, KPOOL_FULL },
-		{ EAGER, 2, 2, { 2, 1, 0, 0, .reserved = 4 }, {}, KPOOL_USE_FREE_THREAD },
-		{ EAGER, 2, 2, { 2, 1, 0, 0, .reserved = 5 }, {}, KPOOL_FULL },
-		{ EAGER, 2, 2, { 4, 4, 0, 1, .reserved = 1 }, { .forced = 1 }, KPOOL_ENQUEUE },
+	const struct offer *row = test->param_value;
+	struct kpool_limits limits = {
+		.core_threads = row->core,
+		.max_threads = 4,
+		.queue_capacity = row->capacity,
+		.growth = row->growth,
 	};
-	unsigned int i;
 
-	for (i = 0; i < ARRAY_SIZE(rows); i++) {
-		struct kpool_limits limits = {
-			.core_threads = rows[i].core,
-			.max_threads = 4,
-			.queue_capacity = rows[i].capacity,
-			.growth = rows[i].growth,
-		};
-
-		KUNIT_EXPECT_EQ_MSG(test, kpool_admit(&limits, &rows[i].load, rows[i].request),
-				    rows[i].verdict, "row %u", i);
-	}
+	KUNIT_EXPECT_EQ(test, kpool_admit(&limits, &row->load, row->request), row->verdict);
 }
+
+static const struct resize {
+	enum kpool_growth growth;
+	unsigned int core, threads, queued;
+	bool grows;
+} resizes[] = {
+	{ EAGER, 2, 1, 0, false },
+	{ EAGER, 2, 3, 1, true },
+	{ EAGER, 2, 4, 9, false },
+	{ QUEUE_FIRST, 2, 1, 1, true },
+	{ QUEUE_FIRST, 0, 0, 1, true },
+	{ QUEUE_FIRST, 2, 2, 2, false },
+	{ QUEUE_FIRST, 2, 2, 3, true },
+};
+
+KUNIT_ARRAY_PARAM(resizes, resizes, NULL);
 
 static void resize_rule_grows_only_for_queued_tasks(struct kunit *test)
 {
-	static const struct {
-		enum kpool_growth growth;
-		unsigned int core, threads, queued;
-		bool grows;
-	} rows[] = {
-		{ EAGER, 2, 1, 0, false },
-		{ EAGER, 2, 3, 1, true },
-		{ EAGER, 2, 4, 9, false },
-		{ QUEUE_FIRST, 2, 1, 1, true },
-		{ QUEUE_FIRST, 0, 0, 1, true },
-		{ QUEUE_FIRST, 2, 2, 2, false },
-		{ QUEUE_FIRST, 2, 2, 3, true },
+	const struct resize *row = test->param_value;
+	struct kpool_load load = { row->threads, row->threads, 0, row->queued };
+	struct kpool_limits limits = {
+		.core_threads = row->core,
+		.max_threads = 4,
+		.queue_capacity = 2,
+		.growth = row->growth,
 	};
-	unsigned int i;
 
-	for (i = 0; i < ARRAY_SIZE(rows); i++) {
-		struct kpool_load load = { rows[i].threads, rows[i].threads, 0, rows[i].queued };
-		struct kpool_limits limits = {
-			.core_threads = rows[i].core,
-			.max_threads = 4,
-			.queue_capacity = 2,
-			.growth = rows[i].growth,
-		};
-
-		KUNIT_EXPECT_EQ_MSG(test, kpool_should_grow(&limits, &load), rows[i].grows,
-				    "row %u", i);
-	}
+	KUNIT_EXPECT_EQ(test, kpool_should_grow(&limits, &load), row->grows);
 }
 
 /* Submits held jobs until the pool is full. The digits are the sizes after each. */
@@ -277,21 +274,20 @@ static long submit_a_share(struct job *job)
 	return accepted;
 }
 
+static const enum kpool_growth growths[] = { EAGER, QUEUE_FIRST };
+KUNIT_ARRAY_PARAM(growths, growths, NULL);
+
 static void racing_submitters_get_exactly_max_plus_capacity(struct kunit *test)
 {
-	enum kpool_growth growth;
+	struct fixture *f = START(test, .core_threads = 2, .max_threads = 6,
+				  .queue_capacity = 90, .growth = ELEMENT(test, growths));
 
-	for (growth = EAGER; growth <= QUEUE_FIRST; growth++) {
-		struct fixture *f = START(test, .core_threads = 2, .max_threads = 6,
-					  .queue_capacity = 90, .growth = growth);
-
-		race_start(f, submit_a_share);
-		KUNIT_EXPECT_EQ(test, race_finish(f), 96);
-		AWAIT(f, stats(f)->active == 6);
-		KUNIT_EXPECT_EQ(test, stats(f)->queued, 90);
-		KUNIT_EXPECT_EQ(test, stats(f)->largest, 6);
-		KUNIT_EXPECT_EQ(test, counters(f)->rejected, NR_JOBS - 96);
-	}
+	race_start(f, submit_a_share);
+	KUNIT_EXPECT_EQ(test, race_finish(f), 96);
+	AWAIT(f, stats(f)->active == 6);
+	KUNIT_EXPECT_EQ(test, stats(f)->queued, 90);
+	KUNIT_EXPECT_EQ(test, stats(f)->largest, 6);
+	KUNIT_EXPECT_EQ(test, counters(f)->rejected, NR_JOBS - 96);
 }
 
 static void queue_is_first_in_first_out(struct kunit *test)
@@ -430,8 +426,8 @@ static void batch_says_which_tasks_it_accepted(struct kunit *test)
 }
 
 static struct kunit_case admission_cases[] = {
-	KUNIT_CASE(table_gives_the_first_rule_that_fits),
-	KUNIT_CASE(resize_rule_grows_only_for_queued_tasks),
+	KUNIT_CASE_PARAM(table_gives_the_first_rule_that_fits, offers_gen_params),
+	KUNIT_CASE_PARAM(resize_rule_grows_only_for_queued_tasks, resizes_gen_params),
 	KUNIT_CASE(eager_pool_adds_threads_before_it_queues),
 	KUNIT_CASE(queue_first_pool_queues_before_it_adds_threads),
 	KUNIT_CASE(queue_first_pool_without_a_core_starts_one_thread),
@@ -443,7 +439,7 @@ static struct kunit_case admission_cases[] = {
 	KUNIT_CASE(worker_passes_the_wake_up_on_before_its_task),
 	KUNIT_CASE(one_idle_worker_is_promised_to_only_one_task),
 	KUNIT_CASE(max_tasks_that_meet_at_a_barrier_all_arrive),
-	KUNIT_CASE(racing_submitters_get_exactly_max_plus_capacity),
+	KUNIT_CASE_PARAM(racing_submitters_get_exactly_max_plus_capacity, growths_gen_params),
 	KUNIT_CASE(queue_is_first_in_first_out),
 	KUNIT_CASE(promised_task_starts_ahead_of_the_queue),
 	KUNIT_CASE(forced_submit_passes_the_capacity),

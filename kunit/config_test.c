@@ -51,37 +51,37 @@ static int try_create(const char *name, const struct kpool_config *config)
 	return PTR_ERR_OR_ZERO(pool);
 }
 
+PARAMS(every_bad_config, AXIS(bad_configs));
+
 static void bad_configuration_gets_one_line_that_names_the_field(struct kunit *test)
 {
-	unsigned int i;
+	const char *field = ROW(test, bad_configs)->field;
+	struct fixture *f = fixture_new(test);
 
-	for (i = 0; i < ARRAY_SIZE(bad_configs); i++) {
-		struct fixture *f = fixture_new(test);
-		const char *field = bad_configs[i].field;
+	KUNIT_EXPECT_EQ(test, fixture_create(f, &ROW(test, bad_configs)->config), -EINVAL);
+	KUNIT_EXPECT_EQ(test, fixture_log_count(f, "kpool: %s: bad %s:", f->name, field), 1);
+	KUNIT_EXPECT_EQ(test, fixture_log_count(f, "kpool: "), 1);
+}
 
-		KUNIT_EXPECT_EQ_MSG(test, fixture_create(f, &bad_configs[i].config), -EINVAL,
-				    "row %u", i);
-		KUNIT_EXPECT_EQ_MSG(test,
-				    fixture_log_count(f, "kpool: %s: bad %s:", f->name, field), 1,
-				    "row %u", i);
-		KUNIT_EXPECT_EQ(test, fixture_log_count(f, "kpool: "), 1);
-	}
+static void missing_configuration_is_refused(struct kunit *test)
+{
 	KUNIT_EXPECT_EQ(test, try_create("unconfigured", NULL), -EINVAL);
 }
 
+static const char *const bad_names[] = {
+	NULL, "", ".", "..", ".xyz", "-xyz", "xyz/a", "xyz a", "xyz\n", "xyz%n", "xyz\"",
+	"xyz\033[2J", "xyz\xc3\xa9", "@xyz", ",xyz", "+xyz", "!xyz", "#xyz", "xyz\\",
+};
+
+KUNIT_ARRAY_PARAM(bad_names, bad_names, NULL);
+
 static void bad_name_is_refused_and_not_logged(struct kunit *test)
 {
-	static const char *const names[] = {
-		NULL, "", ".", "..", ".xyz", "-xyz", "xyz/a", "xyz a", "xyz\n", "xyz%n", "xyz\"",
-		"xyz\033[2J", "xyz\xc3\xa9", "@xyz", ",xyz", "+xyz", "!xyz", "#xyz", "xyz\\",
-	};
 	struct kpool_config config = { SMALL };
 	struct fixture *f = fixture_new(test);
-	unsigned int i;
 
-	for (i = 0; i < ARRAY_SIZE(names); i++)
-		KUNIT_EXPECT_EQ_MSG(test, try_create(names[i], &config), -EINVAL, "name %u", i);
-	KUNIT_EXPECT_EQ(test, fixture_log_count(f, "kpool: bad name:"), ARRAY_SIZE(names));
+	KUNIT_EXPECT_EQ(test, try_create(ELEMENT(test, bad_names), &config), -EINVAL);
+	KUNIT_EXPECT_EQ(test, fixture_log_count(f, "kpool: bad name:"), 1);
 	KUNIT_EXPECT_EQ(test, fixture_log_count(f, "xyz"), 0);
 }
 
@@ -301,8 +301,9 @@ static void single_scheduled_preset_runs_timers_in_order(struct kunit *test)
 }
 
 static struct kunit_case config_cases[] = {
-	KUNIT_CASE(bad_configuration_gets_one_line_that_names_the_field),
-	KUNIT_CASE(bad_name_is_refused_and_not_logged),
+	KUNIT_CASE_PARAM(bad_configuration_gets_one_line_that_names_the_field, every_bad_config),
+	KUNIT_CASE(missing_configuration_is_refused),
+	KUNIT_CASE_PARAM(bad_name_is_refused_and_not_logged, bad_names_gen_params),
 	KUNIT_CASE(longest_name_is_kept_whole),
 	KUNIT_CASE(name_belongs_to_one_pool_at_a_time),
 	KUNIT_CASE(threads_are_named_after_the_pool),

@@ -32,4 +32,7 @@ const void *params_row(struct kunit *test, const void *table);
 
 #define ROW(test, table) ((typeof((table)[0]) *)params_row(test, table))
 
+/* The same for the kernel's own KUNIT_ARRAY_PARAM(), which suits one array with no names. */
+#define ELEMENT(test, array) (*(typeof((array)[0]) *)(test)->param_value)
+
 #endif /* KPOOL_PARAMS_H */

@@ -55,23 +55,25 @@ static void shutdown_runs_what_was_accepted(struct kunit *test)
 	KUNIT_EXPECT_STREQ(test, f->order, "0120");
 }
 
+static const enum kpool_reject policies[] = {
+	KPOOL_REJECT_ABORT, KPOOL_REJECT_CALLER_RUNS, KPOOL_REJECT_DISCARD,
+	KPOOL_REJECT_DISCARD_OLDEST,
+};
+
+KUNIT_ARRAY_PARAM(policies, policies, NULL);
+
 static void every_submit_is_refused_after_shutdown_under_every_policy(struct kunit *test)
 {
-	enum kpool_reject policy;
+	struct fixture *f = START(test, KPOOL_PRESET_FIXED(1, 1), .reject = ELEMENT(test, policies),
+				  .on_drop = job_dropped);
 	unsigned int form;
 
-	for (policy = KPOOL_REJECT_ABORT; policy <= KPOOL_REJECT_DISCARD_OLDEST; policy++) {
-		struct fixture *f = START(test, KPOOL_PRESET_FIXED(1, 1), .reject = policy,
-					  .on_drop = job_dropped);
-
-		feed_held(f, 0, 1);
-		kpool_shutdown(f->pool);
-		for (form = 0; form < NR_FORMS; form++)
-			KUNIT_EXPECT_EQ_MSG(test, submit_in_form(f, 2, form), -ESHUTDOWN, "form %u",
-					    form);
-		KUNIT_EXPECT_EQ(test, counters(f)->submitted, 2);
-		KUNIT_EXPECT_EQ(test, counters(f)->rejected, 0);
-	}
+	feed_held(f, 0, 1);
+	kpool_shutdown(f->pool);
+	for (form = 0; form < NR_FORMS; form++)
+		KUNIT_EXPECT_EQ_MSG(test, submit_in_form(f, 2, form), -ESHUTDOWN, "form %u", form);
+	KUNIT_EXPECT_EQ(test, counters(f)->submitted, 2);
+	KUNIT_EXPECT_EQ(test, counters(f)->rejected, 0);
 }
 
 static void shutdown_now_hands_tasks_back_in_starting_order(struct kunit *test)
@@ -359,7 +361,8 @@ static void destroy_starts_a_worker_for_what_is_queued(struct kunit *test)
 
 static struct kunit_case shutdown_cases[] = {
 	KUNIT_CASE(shutdown_runs_what_was_accepted),
-	KUNIT_CASE(every_submit_is_refused_after_shutdown_under_every_policy),
+	KUNIT_CASE_PARAM(every_submit_is_refused_after_shutdown_under_every_policy,
+			 policies_gen_params),
 	KUNIT_CASE(shutdown_now_hands_tasks_back_in_starting_order),
 	KUNIT_CASE(shutdown_now_hands_back_a_rerun),
 	KUNIT_CASE(hand_back_can_wait_for_the_run_beside_it),

@@ -7,37 +7,35 @@
 
 #define FAILSLAB "/sys/kernel/debug/failslab"
 
+static const int spawns[] = { 1, 2, 3, 4 };
+KUNIT_ARRAY_PARAM(spawns, spawns, NULL);
+
 static void task_runs_whichever_creation_fails(struct kunit *test)
 {
-	int nth;
+	struct fixture *f = START(test, .max_threads = 4, .queue_capacity = 2);
 
-	for (nth = 1; nth <= 4; nth++) {
-		struct fixture *f = START(test, .max_threads = 4, .queue_capacity = 2);
-
-		WRITE_ONCE(f->failing_spawn, nth);
-		feed_held(f, 0, 5);
-		KUNIT_EXPECT_EQ(test, submit(f, 6), -EAGAIN);
-		await_starts(f, 0, 3);
-		KUNIT_EXPECT_EQ(test, stats(f)->threads, 4);
-		KUNIT_EXPECT_EQ(test, stats(f)->queued, 2);
-		KUNIT_EXPECT_EQ(test, counters(f)->threads_created, 4);
-		KUNIT_EXPECT_EQ(test, counters(f)->threads_failed, 1);
-		drain(f);
-		KUNIT_EXPECT_EQ(test, counters(f)->completed, 6);
-	}
+	WRITE_ONCE(f->failing_spawn, ELEMENT(test, spawns));
+	feed_held(f, 0, 5);
+	KUNIT_EXPECT_EQ(test, submit(f, 6), -EAGAIN);
+	await_starts(f, 0, 3);
+	KUNIT_EXPECT_EQ(test, stats(f)->threads, 4);
+	KUNIT_EXPECT_EQ(test, stats(f)->queued, 2);
+	KUNIT_EXPECT_EQ(test, counters(f)->threads_created, 4);
+	KUNIT_EXPECT_EQ(test, counters(f)->threads_failed, 1);
+	drain(f);
+	KUNIT_EXPECT_EQ(test, counters(f)->completed, 6);
 }
+
+static const int core_spawns[] = { 1, 2, 3 };
+KUNIT_ARRAY_PARAM(core_spawns, core_spawns, NULL);
 
 static void create_fails_cleanly_whichever_core_thread_fails(struct kunit *test)
 {
 	struct kpool_config config = { KPOOL_PRESET_FIXED(3, 1) };
 	struct fixture *f = fixture_new(test);
-	int nth;
 
-	for (nth = 1; nth <= 3; nth++) {
-		atomic_set(&f->spawns, 0);
-		WRITE_ONCE(f->failing_spawn, nth);
-		KUNIT_ASSERT_EQ(test, fixture_create(f, &config), -ENOMEM);
-	}
+	WRITE_ONCE(f->failing_spawn, ELEMENT(test, core_spawns));
+	KUNIT_ASSERT_EQ(test, fixture_create(f, &config), -ENOMEM);
 	KUNIT_EXPECT_EQ(test, fixture_create(f, &config), 0);
 }
 
@@ -150,23 +148,26 @@ static long allowed_allocations(struct job *job)
 	return (__force long)current_gfp_context(GFP_KERNEL);
 }
 
+static const struct {
+	const char *name;
+	enum kpool_alloc_scope scope;
+	gfp_t allowed;
+} scopes[] = {
+	{ "none", KPOOL_SCOPE_NONE, GFP_KERNEL },
+	{ "nofs", KPOOL_SCOPE_NOFS, GFP_NOFS },
+	{ "noio", KPOOL_SCOPE_NOIO, GFP_NOIO },
+};
+
+PARAMS(every_scope, AXIS(scopes));
+
 static void tasks_run_in_the_allocation_scope_of_the_pool(struct kunit *test)
 {
-	static const gfp_t allowed[] = {
-		[KPOOL_SCOPE_NONE] = GFP_KERNEL,
-		[KPOOL_SCOPE_NOFS] = GFP_NOFS,
-		[KPOOL_SCOPE_NOIO] = GFP_NOIO,
-	};
-	enum kpool_alloc_scope scope;
+	struct fixture *f = START(test, .max_threads = 1, .queue_capacity = 1,
+				  .alloc_scope = ROW(test, scopes)->scope);
 
-	for (scope = 0; scope < ARRAY_SIZE(allowed); scope++) {
-		struct fixture *f = START(test, .max_threads = 1, .queue_capacity = 1,
-					  .alloc_scope = scope);
-
-		set_body(f, 0, allowed_allocations, 0);
-		feed(f, 0, 0);
-		KUNIT_EXPECT_EQ(test, result_of(f, 0), (__force long)allowed[scope]);
-	}
+	set_body(f, 0, allowed_allocations, 0);
+	feed(f, 0, 0);
+	KUNIT_EXPECT_EQ(test, result_of(f, 0), (__force long)ROW(test, scopes)->allowed);
 }
 
 /* Lets fail_nth reach allocations that may sleep, and keeps it from logging stacks. */
@@ -281,15 +282,15 @@ static void managed_pool_is_destroyed_with_its_device(struct kunit *test)
 }
 
 static struct kunit_case spawn_cases[] = {
-	KUNIT_CASE(task_runs_whichever_creation_fails),
-	KUNIT_CASE(create_fails_cleanly_whichever_core_thread_fails),
+	KUNIT_CASE_PARAM(task_runs_whichever_creation_fails, spawns_gen_params),
+	KUNIT_CASE_PARAM(create_fails_cleanly_whichever_core_thread_fails, core_spawns_gen_params),
 	KUNIT_CASE(failed_creation_is_tried_again_with_back_off),
 	KUNIT_CASE(failed_slot_is_given_up_once_no_task_needs_it),
 	KUNIT_CASE(worker_does_not_retire_for_one_that_never_starts),
 	KUNIT_CASE(queue_drains_while_creation_is_blocked),
 	KUNIT_CASE(reclaim_safe_pool_never_retires_its_last_worker),
 	KUNIT_CASE(reclaim_safe_pool_keeps_its_worker_through_a_shutdown),
-	KUNIT_CASE(tasks_run_in_the_allocation_scope_of_the_pool),
+	KUNIT_CASE_PARAM(tasks_run_in_the_allocation_scope_of_the_pool, every_scope),
 	KUNIT_CASE(submit_allocates_nothing),
 	KUNIT_CASE(task_runs_whichever_allocation_fails_in_a_spawn),
 	KUNIT_CASE(create_fails_cleanly_whichever_allocation_fails),

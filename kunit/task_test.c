@@ -56,27 +56,29 @@ static long submit_requests(struct job *job)
 }
 
 /* KASAN is the judge of what the pool touches. */
+static const enum kpool_reject policies[] = {
+	KPOOL_REJECT_CALLER_RUNS, KPOOL_REJECT_DISCARD, KPOOL_REJECT_DISCARD_OLDEST,
+};
+
+KUNIT_ARRAY_PARAM(policies, policies, NULL);
+
 static void task_may_free_itself_under_every_policy(struct kunit *test)
 {
-	enum kpool_reject policy;
+	struct fixture *f = START(test, KPOOL_PRESET_FIXED(2, 4), .reject = ELEMENT(test, policies),
+				  .on_drop = drop_request, .after_task = count_failure);
+	long accepted;
 
-	for (policy = KPOOL_REJECT_CALLER_RUNS; policy <= KPOOL_REJECT_DISCARD_OLDEST; policy++) {
-		struct fixture *f = START(test, KPOOL_PRESET_FIXED(2, 4), .reject = policy,
-					  .on_drop = drop_request, .after_task = count_failure);
-		long accepted;
+	occupy(f, 0, 1);
+	accepted = call(f, submit_requests, 0);
+	release_for_good(f);
+	race_start(f, submit_requests);
+	accepted += race_finish(f);
+	await_idle(f);
 
-		occupy(f, 0, 1);
-		accepted = call(f, submit_requests, 0);
-		release_for_good(f);
-		race_start(f, submit_requests);
-		accepted += race_finish(f);
-		await_idle(f);
-
-		KUNIT_EXPECT_EQ(test, accepted, 500);
-		KUNIT_EXPECT_EQ(test, count_of(&f->runs) + count_of(&f->drops), 502);
-		KUNIT_EXPECT_EQ(test, count_of(&f->events), counters(f)->completed - 2);
-		KUNIT_EXPECT_EQ(test, kpool_group_wait(&f->groups[0], 0), 0);
-	}
+	KUNIT_EXPECT_EQ(test, accepted, 500);
+	KUNIT_EXPECT_EQ(test, count_of(&f->runs) + count_of(&f->drops), 502);
+	KUNIT_EXPECT_EQ(test, count_of(&f->events), counters(f)->completed - 2);
+	KUNIT_EXPECT_EQ(test, kpool_group_wait(&f->groups[0], 0), 0);
 }
 
 /* Returns with job 0 running, and its second run set aside by another worker. */
@@ -369,7 +371,7 @@ static void rerun_starves_no_task_of_equal_or_higher_priority(struct kunit *test
 }
 
 static struct kunit_case task_cases[] = {
-	KUNIT_CASE(task_may_free_itself_under_every_policy),
+	KUNIT_CASE_PARAM(task_may_free_itself_under_every_policy, policies_gen_params),
 	KUNIT_CASE(submit_of_a_running_task_gives_one_more_run_afterwards),
 	KUNIT_CASE(submit_of_a_running_task_is_forced),
 	KUNIT_CASE(rerun_can_be_cancelled),

@@ -172,18 +172,19 @@ static void negative_timeout_is_a_time_that_is_up(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, wait_plainly(&f->jobs[1], -1), 0);
 }
 
+static const struct form bad_forms[] = {
+	{ "running", TASK_RUNNING }, { "normal", TASK_NORMAL }, { "wakekill", TASK_WAKEKILL },
+	{ "stopped", TASK_STOPPED }, { "every bit", UINT_MAX },
+};
+
+PARAMS(every_bad_form, AXIS(bad_forms), AXIS(waits));
+
 static void other_states_are_refused_even_with_no_need_to_wait(struct kunit *test)
 {
-	static const unsigned int bad[] = {
-		TASK_RUNNING, TASK_NORMAL, TASK_WAKEKILL, TASK_STOPPED, UINT_MAX,
-	};
 	struct fixture *f = START(test, KPOOL_PRESET_CACHED(1));
-	unsigned int i;
 
-	for (i = 0; i < ARRAY_SIZE(bad); i++)
-		KUNIT_EXPECT_EQ_MSG(test, wait_in_state(&f->jobs[0], 1, bad[i]), -EINVAL, "%#x",
-				    bad[i]);
-	KUNIT_EXPECT_EQ(test, fixture_log_count(f, "kpool: %s: bad state:", f->name), i);
+	KUNIT_EXPECT_EQ(test, wait_in_state(&f->jobs[0], 1, ROW(test, bad_forms)->state), -EINVAL);
+	KUNIT_EXPECT_EQ(test, fixture_log_count(f, "kpool: %s: bad state:", f->name), 1);
 	KUNIT_EXPECT_EQ(test, counters(f)->submitted, 0);
 }
 
@@ -253,7 +254,7 @@ static struct kunit_case wait_cases[] = {
 	KUNIT_CASE_PARAM(killed_thread_waits_its_whole_timeout, every_wait),
 	KUNIT_CASE_PARAM(signal_fails_no_call_that_need_not_wait, every_wait),
 	KUNIT_CASE_PARAM(negative_timeout_is_a_time_that_is_up, every_wait),
-	KUNIT_CASE_PARAM(other_states_are_refused_even_with_no_need_to_wait, every_wait),
+	KUNIT_CASE_PARAM(other_states_are_refused_even_with_no_need_to_wait, every_bad_form),
 	KUNIT_CASE_PARAM(other_sleeps_add_no_load_and_ignore_signals, every_sleep),
 	KUNIT_CASE(create_adds_no_load_and_ignores_signals),
 	{}
