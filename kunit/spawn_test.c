@@ -204,19 +204,22 @@ static void submit_allocates_nothing(struct kunit *test)
 	KUNIT_EXPECT_LE(test, allocating, IS_ENABLED(CONFIG_DEBUG_OBJECTS) ? 2 : 0);
 }
 
+/* Each has a new pool: beside a worker that is not joined yet, an id takes more allocations. */
 static void task_runs_whichever_allocation_fails_in_a_spawn(struct kunit *test)
 {
-	struct fixture *f = START(test, .max_threads = 1, .queue_capacity = 1, .keep_alive_ms = 1);
-	int nth;
+	unsigned int nth, failures = 0;
 
-	enable_failslab(f);
+	enable_failslab(fixture_new(test));
 	for (nth = 1; nth <= 8; nth++) {
+		struct fixture *f = START(test, .max_threads = 1, .queue_capacity = 1);
+
 		WRITE_ONCE(f->failing_allocation, nth);
 		feed(f, 0, 0);
-		AWAIT(f, runs(f, 0) == nth && !stats(f)->threads);
+		AWAIT(f, runs(f, 0));
+		failures += counters(f)->threads_failed;
+		KUNIT_EXPECT_EQ(test, counters(f)->threads_created, 1);
 	}
-	KUNIT_EXPECT_GE(test, counters(f)->threads_failed, 2);
-	KUNIT_EXPECT_EQ(test, counters(f)->threads_created, 8);
+	KUNIT_EXPECT_GE(test, failures, 2);
 }
 
 /* Every one of the first allocations, and then a sample of the many for sysfs and debugfs. */

@@ -161,6 +161,7 @@ static long submit_job_nine_often(struct job *job)
 
 	for (i = 0; i < 1000; i++) {
 		accepted += !submit(job->f, 9);
+		count_up(&job->f->events);
 		cond_resched();
 	}
 	return accepted;
@@ -170,9 +171,13 @@ static void task_never_runs_beside_itself_under_racing_submits(struct kunit *tes
 {
 	struct fixture *f = START(test, KPOOL_PRESET_FIXED(4, 1));
 	long accepted;
+	int submits;
 
 	set_body(f, 9, yield_the_cpu, 9);
 	race_start(f, submit_job_nine_often);
+	/* A slow race is not a stuck one, so the time limit is on each submit. */
+	for (submits = 0; submits < 1000 * NR_RACERS; submits++)
+		AWAIT(f, count_of(&f->events) > submits);
 	accepted = race_finish(f);
 	await_idle(f);
 	KUNIT_EXPECT_EQ(test, runs(f, 9), accepted);
