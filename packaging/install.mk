@@ -37,11 +37,12 @@ install-kpoolctl: kpoolctl
 	install -D -m 755 build/kpoolctl "$(DESTDIR)$(PREFIX)/sbin/kpoolctl"
 	install -D -m 644 tools/kpoolctl/kpoolctl.8 "$(DESTDIR)$(PREFIX)/share/man/man8/kpoolctl.8"
 
-install-port:
+install-port: ## Install kpool-port and its manual (DESTDIR=, PREFIX=)
 	install -D -m 644 -t "$(PORT_ROOT)" $(wildcard tools/port/*.py tools/port/*.cocci)
 	install -m 755 tools/port/kpool-port "$(PORT_ROOT)"
 	install -d "$(DESTDIR)$(PREFIX)/bin"
 	ln -sf ../share/kpool-port/kpool-port "$(DESTDIR)$(PREFIX)/bin/kpool-port"
+	install -D -m 644 tools/port/kpool-port.1 "$(DESTDIR)$(PREFIX)/share/man/man1/kpool-port.1"
 
 uninstall: ## Undo make install, for every kernel (DESTDIR=, PREFIX=)
 	set -e; for symbols in "$(MODULE_ROOT)"/*/kpool/Module.symvers; do \
@@ -51,21 +52,21 @@ uninstall: ## Undo make install, for every kernel (DESTDIR=, PREFIX=)
 		$(DEPMOD) "$${kernel##*/}"; \
 	done
 	rm -rf "$(PORT_ROOT)"
-	rm -f $(foreach path,include/kpool.mk bin/kpool-port sbin/kpoolctl share/man/man8/kpoolctl.8,\
-		"$(DESTDIR)$(PREFIX)/$(path)")
+	rm -f $(foreach path,include/kpool.mk bin/kpool-port sbin/kpoolctl \
+		share/man/man1/kpool-port.1 share/man/man8/kpoolctl.8,"$(DESTDIR)$(PREFIX)/$(path)")
 
 uninstall-dkms: ## Undo make install-dkms
 	rm -rf "$(DKMS_ROOT)" "$(DESTDIR)$(PREFIX)/include/kpool.mk"
 
 DEB_TREE = build/deb/kpool-$(KPOOL_VERSION)
-DEB_MAINTAINER = $(or $(DEBFULLNAME),Local build) <$(or $(DEBEMAIL),root@localhost)>
+DEB_MAINTAINER = $(or $(DEBFULLNAME),Local build) <$(or $(DEBEMAIL),nobody@build.invalid)>
 
 # The changelog is written here so that VERSION alone states the version.
-deb: ## Build the Debian packages kpool-dkms and kpoolctl into build/
+deb: ## Build the Debian packages kpool-dkms, kpoolctl and kpool-port into build/
 	@$(NEED) build-essential:/usr/share/build-essential/list debhelper:dh dh-dkms:dh_dkms
-	rm -rf build/deb build/kpool-dkms_*.deb build/kpoolctl_*.deb
+	rm -rf build/deb build/kpool*.deb
 	mkdir -p $(DEB_TREE)
-	cp -R --parents $(DKMS_FILES) Makefile docs/*.md packaging scripts tools $(DEB_TREE)
+	cp -R --parents $(DKMS_FILES) Makefile *.md docs Documentation packaging scripts tools $(DEB_TREE)
 	mv $(DEB_TREE)/packaging/debian $(DEB_TREE)
 	printf '%s\n' "kpool ($(KPOOL_VERSION)) unstable; urgency=medium" "" \
 		"  * Built from the source tree." "" " -- $(DEB_MAINTAINER)  $$(date -R)" \

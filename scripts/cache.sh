@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# usage: cache.sh KERNEL | source-SERIES | busybox[-arm64] | promtool
+# usage: cache.sh KERNEL | source-SERIES | busybox[-arm64] | promtool | udev
+#        cache.sh system PACKAGES LATER
 #
 # Puts the named thing in the cache unless it is there, and prints its directory.
 # That of a kernel has:
@@ -246,6 +247,22 @@ unpack_udev() {
 	fi
 }
 
+# bootstrap PACKAGES LATER: root.tar, a Debian 12 that has the first and can install the second
+# offline. Nothing boots from its drivers or initramfs, and both are slow to process.
+bootstrap() {
+	local main security
+
+	# Without root, mmdebstrap needs subordinate user IDs.
+	"$scripts/need.sh" mmdebstrap uidmap:newuidmap
+	main=$(mirror bookworm)
+	security=$(mirror bookworm-security)
+	say "Making a scratch Debian system in $PWD, once"
+	mmdebstrap --quiet --variant=apt --skip=cleanup/apt --include="$1" --dpkgopt=force-unsafe-io \
+		--dpkgopt=path-exclude={'/lib/modules/*/kernel/*','/etc/kernel/postinst.d/*initramfs*'} \
+		--customize-hook="chroot \"\$1\" apt-get -qq install --download-only $2" bookworm root.tar \
+		"deb $main bookworm main" "deb $security bookworm-security main"
+}
+
 # The caller's make variables are not meant for the kernel's build.
 unset MAKEFLAGS MAKELEVEL MFLAGS
 
@@ -284,5 +301,6 @@ busybox) cached "$1" unpack_busybox amd64 ;;
 busybox-arm64) use_arm_lists; cached "$1" unpack_busybox arm64 ;;
 promtool) cached promtool unpack_promtool ;;
 udev) cached udev unpack_udev ;;
+system) cached "system_$(digest <<<"$*")" bootstrap "$2" "$3" ;;
 *) die "No kernel is called '${1:-}'; docs/testing.md lists them." ;;
 esac

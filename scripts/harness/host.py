@@ -39,6 +39,6 @@ def locked(path: Path) -> Iterator[None]:
         yield
 
 
-def cached(name: str) -> Path:
-    """The cache's directory for a kernel or for busybox, filled if need be."""
-    return Path(tool(SCRIPTS / "cache.sh", name).strip())
+def cached(*what: str) -> Path:
+    """The cache's directory for a kernel or whatever else cache.sh knows, filled if need be."""
+    return Path(tool(SCRIPTS / "cache.sh", *what).strip())

@@ -1,10 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-.PHONY: test-install scratch-tools
-
-test-install: guest-tools scratch-tools deb ## Install in scratch systems, and boot (METHOD=)
-	@$(NEED) git
+.PHONY: test-install
+test-install: guest-tools deb ## Install in scratch systems, and boot (METHOD=)
+	@$(NEED) git bubblewrap:bwrap lintian
 	@tests/install/run $(addprefix --method ,$(METHOD))
-
-# Without root, mmdebstrap needs subordinate user IDs.
-scratch-tools:
-	@$(NEED) mmdebstrap uidmap:newuidmap

@@ -3,7 +3,8 @@
 #
 # What a user types, and what must then be true. Each function runs inside the scratch
 # system, which starts with the kernel $OLD installed and $NEW ready to install.
-# /trial has the packages, a clone in kpool/, and the consumer's source in hello/.
+# /trial has the checkout's packages, a clone in kpool/, the consumer's source in hello/, and a
+# driver before and after its port in shapes/.
 
 # shellcheck source=lib.sh
 . /trial/lib.sh
@@ -44,13 +45,43 @@ upgrade_kernel() {
 
 # From the packages
 
+# packages_install DIRECTORY
 packages_install() {
-	offline_apt install "/trial/kpool-dkms_${version}_all.deb" \
-		"/trial/kpoolctl_${version}_amd64.deb"
+	offline_apt install "$1"/kpool-{dkms,port}_"$version"_all.deb "$1/kpoolctl_${version}_amd64.deb"
 	dkms_installed "kpool/$version" "$OLD"
+	kpoolctl --version | grep -wF "$version"
 	test -s /usr/share/man/man8/kpoolctl.8.gz
-	test -x /usr/bin/kpool-port
-	test -s /usr/share/kpool-port/rewrite.cocci
+	test -s /usr/share/man/man1/kpool-port.1.gz
+	test -s /usr/share/doc/kpool-dkms/Documentation/ABI/testing/sysfs-kernel-kpool
+	test -s /usr/share/doc/kpool-dkms/examples/90-kpool.rules
+}
+
+# DKMS goes by a kernel's name, so an empty tree can stand for its headers.
+old_kernels_are_skipped() {
+	for release in 4.19.0-27-amd64 5.10.0-33-amd64 6.0.0-6-amd64; do
+		mkdir -p "/lib/modules/$release/build/include"
+		status=0
+		dkms install "kpool/$version" -k $release 2>/tmp/said || status=$?
+		equal $status 77
+		grep "needs Linux 6.1 or later, and is not built for $release" /tmp/said
+		/etc/kernel/header_postinst.d/dkms $release 2>/tmp/said
+		grep "needs Linux 6.1 or later, and is not built for $release" /tmp/said
+		equal "$(dkms status -k $release | grep -F $release)" ""
+	done
+	offline_apt reinstall "/trial/kpool-dkms_${version}_all.deb"
+	dkms_installed "kpool/$version" "$OLD"
+	rm -r /lib/modules/{4.19,5.10,6.0}.*
+}
+
+port_converts_a_driver() {
+	mkdir /trial/driver
+	for file in driver.c driver.h; do
+		cp /trial/shapes/$file.in /trial/driver/$file
+	done
+	kpool-port /trial/driver
+	for file in driver.c driver.h; do
+		diff -u /trial/shapes/$file.out /trial/driver/$file
+	done
 }
 
 consumer_builds_by_hand() {
@@ -80,13 +111,22 @@ dkms_signs_both() {
 	done
 }
 
-purge_leaves_nothing() {
+consumer_leaves_dkms() {
 	dkms remove hello/1.0 --all
-	offline_apt purge kpool-dkms kpoolctl
+	equal "$(dkms status hello)" ""
+}
+
+purge_leaves_nothing() {
+	offline_apt purge kpool-dkms kpoolctl kpool-port
 	nothing_is_left
 }
 
 # From the clone
+
+packages_build() {
+	offline_apt install build-essential debhelper dh-dkms
+	make -C /trial/kpool deb
+}
 
 missing_kpool_is_explained() {
 	upgrade_kernel
