@@ -101,7 +101,7 @@ def judge(module: Module, name: str) -> list[str]:
 
 def run(kernel: Kernel, seed: int = SEED, size: int = SIZE,
         only: Iterable[str] = ()) -> Iterator[Verdict]:
-    tool(SCRIPTS / "need.sh", "coccinelle:spatch")
+    tool(SCRIPTS / "need.sh", "coccinelle:spatch", "python3-dev:python3-config")
     source = (cached("source-6.12") / "source").resolve()
     version: list[str | bytes] = [str(kernel.path), *(path.read_bytes() for path in (
         *sorted(PORT.parent.glob("*.*")), PORT, *sorted(Path(__file__).parent.glob("*.py")),

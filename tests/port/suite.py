@@ -68,7 +68,7 @@ def same_behaviour(target: Target, scratch: Path) -> Iterator[Case]:
 
 
 def run(target: Target) -> list[Case]:
-    tool(SCRIPTS / "need.sh", "coccinelle:spatch")
+    tool(SCRIPTS / "need.sh", "coccinelle:spatch", "python3-dev:python3-config")
     scratch = target.kernel.output / f"port-{target.cpus}cpu"
     shutil.rmtree(scratch, ignore_errors=True)
     cases = list(same_behaviour(target, scratch))
