@@ -1,7 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
+GCOV_BUILD := build/debug-6.12-gcov
+
+# gcov-tool adds the guests' counts up. gcov then wants the sum beside the compiler's notes.
 .PHONY: coverage
 coverage: guest-tools ## Run the tests under gcov; fails below 95% of the lines in src/
-	@rm -rf build/debug-6.12-gcov/guests
-	@scripts/run-tests --kernel debug-6.12 --coverage $(addprefix --suite ,$(SUITE)) \
-		$(addprefix --cpus ,$(CPUS))
-	@python3 tests/coverage/summary.py build/debug-6.12-gcov
+	@$(NEED) gcovr
+	@rm -rf $(GCOV_BUILD)/guests
+	@scripts/run-tests --kernel debug-6.12 --coverage $(SELECTION)
+	@for counts in $(GCOV_BUILD)/guests/*/out/gcov; do \
+		cp -R $(GCOV_BUILD)/tree/src/. $$counts; done
+	gcovr --filter src/ --fail-under-line 95 $(GCOV_BUILD)/guests
