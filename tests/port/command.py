@@ -76,10 +76,10 @@ def refuses(folder: Path, said: str, run: Callable[[Path], Done] = port) -> list
 
 
 def compiles(kernel: Kernel, folder: Path) -> list[str]:
-    fill(folder, {"Kbuild": f"obj-m := driver.o\nccflags-y := -I{ROOT}/include\n"})
+    fill(folder, {"Kbuild": f"obj-m := board.o driver.o\nccflags-y := -I{ROOT}/include\n"})
     try:
-        tool("make", "-s", "-C", kernel.path / "build", f"M={folder}", "W=1", "driver.o",
-             strict=True)
+        tool("make", "-s", "-C", kernel.path / "build", f"M={folder}", "W=1", "board.o",
+             "driver.o", strict=True)
     except Error as error:
         return [str(error)]
     return []
@@ -152,6 +152,12 @@ def bad_input(scratch: Path) -> Iterator[Case]:
                        ("empty", "no C file")):
         yield verdict(f"bad input: {said}", refuses(folder, said, lambda top: port(top / name)))
     yield verdict("bad input: no DIR", refuses(folder, "DIR=path", lambda _: make_port()))
+    latin = fill(scratch / "latin", {"thing.c": ""}) / "thing.c"
+    odd = b'/* \xe9\x85\xff */\nstatic const char odd[] = "\xe9\xa0";\n'
+    latin.write_bytes(PRELUDE.encode() + odd)
+    done = port(latin.parent)
+    yield verdict("bytes that are not UTF-8 stay as they are", [f"it said: {done.stderr}"] * (
+        not latin.read_bytes().endswith(odd) or b"kpool_alloc" not in latin.read_bytes()))
     linked = fill(scratch / "linked", shapes(".in"))
     (linked / "thing.c").symlink_to(folder / "thing.c")
     yield verdict("nothing is written through a link that leaves the folder",

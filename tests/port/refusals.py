@@ -41,6 +41,8 @@ UNSAFE = [
     ("other than by calling it", body("later(destroy_workqueue); // here")),
     ("control buffer", body("t = (struct thing *)skb->cb; // here")),
     ("would grow", body("BUILD_BUG_ON(sizeof(*t) > 256); // here")),
+    ("would grow", body("BUILD_BUG_ON(sizeof(*t) % 128); // here")),
+    ("would grow", body("BUILD_BUG_ON(offsetof(struct thing, queue) % 64); // here")),
     ("cannot parse", body("ODD(int, x) y z;\nflush_work(&t->work); // here")),
     ("cannot parse", body("ODD(int, x) y z;\npoke(&t->work); // here")),
     ("cannot parse", body("#ifdef A\nif (n)\n#else\nif (work_pending(&t->work)) // here\n#endif\n"
@@ -70,6 +72,13 @@ UNSAFE = [
     ("would miss that one", body("INIT_WORK(&t->work, handler);\n"
                                  "queue_work(system_bh_wq, &t->work); // here\n"
                                  "cancel_work_sync(&u->work);")),
+    ("would miss that one", body("INIT_WORK(&t->work, handler);\n"
+                                 "queue_work(system_bh_wq, &t->work); // here\n"
+                                 "devm_work_autocancel(dev, &u->work, handler);")),
+    ("just before queue_work() at thing.c:14", body("INIT_WORK(&t->work, handler);\n"
+                                                    "queue_work(system_bh_wq, &t->work); // here")),
+    ("void function", body("return flush_workqueue(t->queue); // here")),
+    ("parameter 'task'", "#define STOP(task) cancel_delayed_work(&(task)->dwork) // here\n"),
     ("arm it for another CPU", body("schedule_delayed_work_on(n, &t->dwork, HZ); // here")
      + "static void again(struct work_struct *work) { f(0, 0, 1); }\n"
      + "static void g(struct thing *t) { INIT_DELAYED_WORK(&t->dwork, again); }\n"),
@@ -88,6 +97,8 @@ BOUND = [
     ("defined outside", "extern struct workqueue_struct *theirs; // here\n"
      + body("queue_work(theirs, &t->work);")),
     ("passed to kblockd_schedule_work()", body("kblockd_schedule_work(&t->work); // here")),
+    ("passed to kblockd_schedule_work()",
+     body("INIT_WORK(&t->work, handler);\nkblockd_schedule_work(&t->work); // here")),
     ("stored in", "static void f(struct thing *t, struct foreign *u)\n{\n"
                   "\tu->queue = t->queue; // here\n}\n"),
     ("stored in", "static struct foreign_ops ops = { .run = handler }; // here\n"),

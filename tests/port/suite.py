@@ -21,7 +21,8 @@ HERE = Path(__file__).parent
 def module(scratch: Path, name: str) -> Path:
     folder = scratch / name
     shutil.copytree(HERE / "every_call", folder)
-    (folder / "Kbuild").write_text(f"obj-m := {name}.o\n{name}-y := calls.o\n")
+    (folder / "Kbuild").write_text(f"obj-m := {name}.o\n{name}-y := calls.o\n"
+                                   "CFLAGS_calls.o := -Dkernels_helper=schedule_work\n")
     return folder
 
 

@@ -8,6 +8,7 @@ that Coccinelle parsed.
 import re
 
 import api
+from groups import Finding
 from source import Token
 from syntax import TAGS, TYPEOF, Expr
 from values import ALLOCATES, UNPARSED, Value, Values
@@ -53,8 +54,10 @@ class Audit:
             self._fault(value, expr, f"cannot follow '{expr}' into {taker}()")
         else:
             self.values.strangers.add(taker)
-            self.values.leaves(value, expr.first,
-                               f"'{expr}' is passed to {taker}(), outside this folder")
+            cause = f"'{expr}' is passed to {taker}(), outside this folder"
+            self.values.leaves(value, expr.first, cause)
+            if bracket and value.kind == "task":
+                self.values.handed[Finding.at(expr.first, cause)] = bracket.step(-1), expr
 
     def _fault(self, value: Value, expr: Expr, cause: str) -> None:
         self.values.fault(value.member, expr.first, cause)

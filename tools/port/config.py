@@ -162,12 +162,14 @@ class Config:
         return expr.op not in ("name", ".", "->", "[") or any(
             one.is_macro for one in self.symbols.lookup(expr.first))
 
-    def fields(self, by_node: bool) -> list[str]:
+    def fields(self, by_node: bool, resized: bool) -> list[str]:
         limit = constant(self.symbols, self.max_active) if self.max_active else 1
         threads = str(self.max_active or 1)
         threads = str(MAX_ACTIVE) if limit and limit > MAX_ACTIVE else LIMITS.get(threads, threads)
         # In Linux 6.1 an unbound queue of one is ordered, and code still counts on that.
-        ordered = "__WQ_ORDERED" in self.flags or not self.per_cpu and limit == 1
+        # An ordered pool cannot grow, though.
+        ordered = "__WQ_ORDERED" in self.flags or not self.per_cpu and limit == 1 and not (
+            resized or self.may_have("WQ_SYSFS"))
         unbound = "KPOOL_SHARD_NODE" if by_node and not ordered else "KPOOL_SHARD_NONE"
         values = {
             "ordered": "true" if ordered else "false",
@@ -182,7 +184,7 @@ class Config:
                 *(f".{name} = {value}" for name, value in values.items()
                   if value not in ("false", "0", "KPOOL_SHARD_NONE"))]
 
-    def call(self, by_node: bool) -> str:
+    def call(self, by_node: bool, resized: bool) -> str:
         """With the lines after the first indented from nothing."""
         first, last = self.site.name, self.site.name.step(1).last
         name = [str(expr) for expr in self.name]
@@ -191,6 +193,6 @@ class Config:
         comments = [comment if comment.startswith("/*") else f"/*{comment[2:].rstrip()} */"
                     for comment in first.source.comments_between(first, last)]
         lines = [*(" ".join(comment.split()) for comment in comments),
-                 *(f"{field}," for field in self.fields(by_node))]
+                 *(f"{field}," for field in self.fields(by_node, resized))]
         return ("kpool_alloc(&(struct kpool_config){\n" + "".join(f"\t{line}\n" for line in lines)
                 + "}, " + ", ".join(name) + ")")

@@ -6,6 +6,7 @@ import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import hazards
 import includes
 import spatch
 from flow import follow
@@ -92,4 +93,5 @@ def convert(folder: Path) -> Outcome:
     outcome.faults += [Finding.at(token, f"{UNPARSED} '{token.text}'")
                        for token, text in plan.edits.texts.items() if MARK in text
                        and token in plan.marks]
+    outcome.faults += hazards.captures(plan.edits.texts)
     return outcome

@@ -1,15 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0
 """Code that would compile once converted, and then behave otherwise."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 
 import api
 from config import constant
 from flow import Flow
-from groups import Finding, Group, Site
+from groups import Finding, Group
 from kbuild import Modules
 from source import Token
 from symbols import Symbols
+from syntax import macro_of
 
 SIZE_CHECKS = {"BUILD_BUG_ON", "BUILD_BUG_ON_MSG", "static_assert", "_Static_assert"}
 THIS_CPU = {"WORK_CPU_UNBOUND", "smp_processor_id()", "raw_smp_processor_id()"}
@@ -36,7 +38,7 @@ def rearming(flow: Flow, group: Group) -> Iterator[Finding]:
     for site in group.sites:
         if not site.name.text.endswith("delayed_work_on") or str(site.arguments[0]) in THIS_CPU:
             continue
-        same = [other for other in group.sites if _item(flow, other) is _item(flow, site)]
+        same = [other for other in group.sites if flow.item_of(other) is flow.item_of(site)]
         cpus = {constant(flow.symbols, other.arguments[0]) if other.name.text.endswith("_on")
                 else None for other in same if other.call.role in ("queue", "schedule")}
         if len(cpus) == 1 and None not in cpus:
@@ -46,12 +48,6 @@ def rearming(flow: Flow, group: Group) -> Iterator[Finding]:
         if site.name in _reached_from(flow.symbols, handlers):
             yield Finding.at(site.name, "the item's own handler may arm it for another CPU, and a "
                              "task that is running stays on its CPU")
-
-
-def _item(flow: Flow, site: Site) -> Group | None:
-    value = next((flow.value(expr) for letter, expr in zip(site.call.arguments, site.arguments)
-                  if letter in "WT"), None)
-    return flow.aliases[value.member] if value else None
 
 
 def _reached_from(symbols: Symbols, names: set[str]) -> set[Token]:
@@ -94,6 +90,15 @@ def system_flushes(flow: Flow, converted: Sequence[Group]) -> Iterator[Finding]:
             yield Finding.at(token, "a flush of a system queue would miss the converted items")
 
 
+def captures(texts: Mapping[Token, str]) -> Iterator[Finding]:
+    """A macro would put its argument in the place of a new word, such as the "task" of a timer."""
+    for token, text in texts.items():
+        for parameter in token.macro and macro_of(token.macro).parameters or []:
+            if re.search(rf"(\.|->){re.escape(parameter.name)}\b", token.step(-1).text + text):
+                yield Finding.at(token, f"the macro's parameter '{parameter.name}' has the name of "
+                                 "one of kpool's fields")
+
+
 def sizes(flow: Flow, converted: Sequence[Group]) -> Iterator[Finding]:
     """A task is larger than a work item, and may no longer fit where its struct is put."""
     symbols = flow.symbols
@@ -114,11 +119,23 @@ def sizes(flow: Flow, converted: Sequence[Group]) -> Iterator[Finding]:
     for check in symbols.occurrences(SIZE_CHECKS):
         for token in check.through(check.step(1).last):
             if token.text in ("sizeof", "offsetof", "offsetofend") and token.step(1).text == "(":
-                measured, *member = token.step(1).items()
-                bodies = grown.intersection(_measured(symbols, measured) or [])
-                if any(body and not (token.text == "offsetof" and member[0][-1].text
-                                     == symbols.members[body][0].name) for body in bodies):
+                bodies = grown.intersection(_measured(symbols, token.step(1).items()[0]) or [])
+                if any(body and not _still_holds(symbols, token, body) for body in bodies):
                     yield Finding.at(check, "this checks the layout of a struct that would grow")
+
+
+def _still_holds(symbols: Symbols, measure: Token, body: Token) -> bool:
+    """It is about the first field, or about an alignment that the compiler keeps."""
+    end = measure.step(1).last
+    if measure.text == "offsetof" and end.step(-1).text == symbols.members[body][0].name:
+        return True
+    if end.step(1).text != "%":
+        return False
+    if measure.text == "offsetof":
+        return end.step(2).text in ("__alignof__", "_Alignof")
+    attributes = body.source.text[body.last.end:body.last.step(1).start]
+    return measure.text == "sizeof" and end.step(3).text in (")", ",", "==", "!=") \
+        and f"__aligned({end.step(2).text})" in attributes
 
 
 def _measured(symbols: Symbols, tokens: list[Token]) -> list[Token] | None:

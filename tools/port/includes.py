@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """Has a converted file include kpool's header, and the workqueue's only while it needs that."""
 
+import re
+
 import api
-from source import Source
+from source import LEXEME, Source
 
 KPOOL = "<linux/kpool.h>"
 REPLACED = ("<linux/workqueue.h>", "<linux/devm-helpers.h>")
+PR_FMT = re.compile(r"^#\s*define\s+pr_fmt\b(.*\\\r?\n)*.*\n(\s*#\s*endif.*\n)*", re.MULTILINE)
 
 
 def _uses_workqueues(source: Source) -> bool:
@@ -36,13 +39,17 @@ def adjusted(source: Source) -> str:
         old = [include for include in linux if include.name == REPLACED[0]]
         at = later[0].line - 1 if later and disorder * 6 <= len(names) else (old or linux)[-1].line
     elif plain:
-        at = plain[0].line - 1
+        # A driver's own header may have to come first, to define pr_fmt() or DEBUG.
+        at = plain[-1].line if plain[0].name.startswith('"') else plain[0].line - 1
     else:
-        at = source.macros[0].line if guarded else _first_line(source)
+        at = _after_pr_fmt(source, first_use) or (
+            source.macros[0].line if guarded else _first_line(source))
     end = "\r" * lines[0].endswith("\r")
     new = [] if any(include.name == KPOOL for include in plain) else [f"#include {KPOOL}{end}"]
     if new and not linux:
-        new = [end, *new] if guarded and not plain else [*new, end]
+        follows_directive = at and source.plain().split("\n")[at - 1].strip()
+        new = [end, *new] if follows_directive and (not plain or at >= plain[0].line) \
+            else [*new, end]
     gone = set() if _uses_workqueues(source) else {
         include.line - 1 for include in plain if include.name in REPLACED}
     kept = [[] if number in gone else [line] for number, line in enumerate(lines)]
@@ -50,6 +57,18 @@ def adjusted(source: Source) -> str:
     return "\n".join(line for group in kept for line in group)
 
 
+def _after_pr_fmt(source: Source, first_use: int) -> int:
+    """kpool's header would define it first."""
+    text = "\n".join(source.text.split("\n")[:first_use])
+    return max((text.count("\n", 0, match.end()) for match in PR_FMT.finditer(text)), default=0)
+
+
 def _first_line(source: Source) -> int:
-    """That is no comment."""
-    return next(number for number, line in enumerate(source.plain().split("\n")) if line.strip())
+    """After the comments that open the file, but before the one that belongs to its first code."""
+    code = next(number for number, line in enumerate(source.plain().split("\n")) if line.strip())
+    comments = [match.span() for match in LEXEME.finditer(source.text)
+                if match.lastgroup == "comment"]
+    for start, end in reversed(comments[1:]):
+        if source.text.count("\n", 0, end) == code - 1:
+            code = source.text.count("\n", 0, start)
+    return code

@@ -18,7 +18,7 @@ NARROW, WIDE = 80, 100
 @dataclass
 class Edits:
     texts: dict[Token, str] = field(default_factory=dict)
-    lines_after: dict[Token, str] = field(default_factory=dict)  # the line of that token
+    lines_after: dict[Token, set[str]] = field(default_factory=dict)  # the line of that token
     definitions: dict[Token, str] = field(default_factory=dict)  # before a top-level token
 
     def replace(self, first: Token, last: Token, text: str) -> None:
@@ -33,7 +33,8 @@ class Edits:
     def are_all_that_changed(self, old: Source, new: Source) -> bool:
         """A slip in laying the text out must never change the code."""
         wanted = " ".join(f"{self.definitions.get(token, '')} {self.texts.get(token, token.text)} "
-                          f"{self.lines_after.get(token, '')}" for token in old.tokens)
+                          + " ".join(sorted(self.lines_after.get(token, [])))
+                          for token in old.tokens)
         return [token.text for token in new.tokens] == [
             match.group() for match in LEXEME.finditer(wanted) if not match.lastgroup]
 
@@ -141,6 +142,8 @@ class Page:
                 added = ""
             elif not new and (swallowing or gap.isspace()):
                 gap = ""
+            elif new.startswith("kpool_alloc(") and token.step(-1).text == "=" and gap.isspace():
+                gap = " "  # its fields are indented from the start of the statement
             else:
                 gap = self._gap(token, gap, done)
             if token in self.edits.definitions:
@@ -148,7 +151,8 @@ class Page:
             self._emit(gap)
             self.places[token] = len(self.lines) - 1, _width(self.lines[-1])
             if token in self.edits.lines_after:
-                added = self._indent() + self.edits.lines_after[token]
+                added = self.newline.join(self._indent() + line
+                                          for line in sorted(self.edits.lines_after[token]))
             is_block = "\n" in new and "\n" not in token.text  # a string can span lines too
             swallowing = is_block or swallowing and not new
             if is_block:
@@ -224,7 +228,7 @@ class Page:
         if token and token.step(-2).text == "struct" and token.outer and token.outer.text == "{":
             for line in self.old[max(token.line - 3, 0):token.line + 2]:
                 for match in re.finditer(r"(?<=\w)(\t\s*| \s+)(?=[\w*])", line):
-                    if _width(line[:match.end()]) == column:
+                    if _width(line[:match.end()]) == column and not line.startswith("#"):
                         return match.group()
         return ""
 

@@ -10,7 +10,7 @@ from flow import Flow
 from groups import Finding, Group, Site
 from kbuild import Modules
 from layout import Edits
-from source import Token
+from source import Source, Token
 from split import Split
 from syntax import Declared, Expr
 
@@ -27,7 +27,7 @@ class Plan:
         self.converted: list[Group] = []
         self.stays: list[Finding] = []
         self.faults: list[Finding] = []
-        self._split: set[tuple[Declared, str]] = set()
+        self._relays: dict[Source, dict[str, Declared]] = {}
         self._configs = {site: Config(self.symbols, site) for group in flow.groups.all()
                          for site in group.sites if site.call.role == "create"}
         for group in flow.groups.all():
@@ -43,7 +43,10 @@ class Plan:
         on_bh = [site for site in self.flow.bh_sites if self.flow.groups[site.name] is group]
         if not group.sites and not on_bh and not group.system_queues:
             return
-        stays = [*group.stays, *self._reasons_to_stay(group, on_bh)]
+        handed = {why: Split(self.flow, group, *self.flow.handed[why])
+                  for why in group.stays if why in self.flow.handed}
+        stays = [*(why for why in group.stays if why not in handed or handed[why].fault),
+                 *self._reasons_to_stay(group, on_bh)]
         if stays:
             if group.sites or on_bh:
                 self.stays.append(self._staying(group, stays[0]))
@@ -53,14 +56,16 @@ class Plan:
         if per_cpu := self._per_cpu(group):
             self.faults += [*hazards.hotplug(self.symbols, self.modules, group, per_cpu),
                             *hazards.rearming(self.flow, group)]
-        splits = [Split(self.flow, group, site) for site in on_bh]
-        for split in splits:
+        splits = [*(Split(self.flow, group, site.name, site.arguments[1]) for site in on_bh),
+                  *handed.values()]
+        # A relay is written above the first function that needs it.
+        for split in sorted(splits, key=lambda one: one.taker.index):
             if split.fault:
                 self.faults.append(split.fault)
             else:
-                split.apply(self.edits, self._split)
-                self.stays.append(Finding.at(split.queue.name, f"'{split.access}' gets a second "
-                                             "field, for the BH queue"))
+                split.apply(self.edits, self._relays.setdefault(split.taker.source, {}))
+                self.stays.append(Finding.at(split.taker, f"'{split.access}' gets a second field, "
+                                             f"for {split.where}"))
         for token in group.renames:
             self._mark(token)
         for site in group.sites:
@@ -152,6 +157,10 @@ class Plan:
         if name.text == "enable_and_queue_work" and not (alone and pure):
             self.faults.append(Finding.at(name, f"{name.text}() converts only as a statement, and "
                                           "with no side effect in its arguments"))
+        if name.step(-1).text == "return" and (site.call.role == "wait"
+                                               or name.text == "workqueue_set_max_active"):
+            self.faults.append(Finding.at(name, f"the counterpart of {name.text}() has a result, "
+                                          "which a void function cannot return"))
         self._mark(name)
         for letter, expr in zip(site.call.arguments, site.arguments):
             if letter == "T" and self._needs_brackets(expr):
@@ -175,10 +184,14 @@ class Plan:
         name, last = config.site.name, config.site.name.step(1).last
         if config.fault or name.region != last.region:
             self.faults.append(Finding.at(name, config.fault or "a directive divides this call"))
-        queues = [self.flow.value(site.arguments[1]) for site in group.sites
-                  if site.name.text == "queue_work_node"]
-        by_node = any(queue and self.flow.reaches(name, queue.member) for queue in queues)
-        self.edits.replace(name, last, config.call(by_node))
+
+        def is_given_to(call: str) -> bool:
+            queues = [self.flow.value(site.arguments[site.call.arguments.index("Q")])
+                      for site in group.sites if site.name.text == call]
+            return any(queue and self.flow.reaches(name, queue.member) for queue in queues)
+
+        self.edits.replace(name, last, config.call(is_given_to("queue_work_node"),
+                                                   is_given_to("workqueue_set_max_active")))
 
     def _mark_leftovers(self) -> None:
         """Constants and forward declarations, in code where no workqueue is left."""

@@ -135,6 +135,9 @@
 - PORT_DELAY(PORT_msecs_to_jiffies(delay))
 + ms_to_ktime(delay)
 |
+- PORT_DELAY((delay))
++ kpool_from_jiffies(delay)
+|
 - PORT_DELAY(delay)
 + kpool_from_jiffies(delay)
 )

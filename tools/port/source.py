@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+import api
+
 LEXEME = re.compile(r"""
     (?P<comment> /\*.*?\*/ | //(?:\\\r?\n|[^\n])* )
   | (?P<blank> (?:\\[ \t]*\r?\n | [ \t\r\f\v] | \xef\xbb\xbf)+ )
@@ -199,13 +201,42 @@ class Source:
         """What is in these blocks, and what Coccinelle is better off without anywhere.
 
         It takes minutes over a header of register numbers, and it skips a function in which a "do"
-        loop ends with "return".
+        loop ends with "return", or in which a macro makes part of a declaration.
         """
         worded = {token.macro for token in self.tokens if token.is_name and token != token.macro}
         return {token for brace in blocks for token in brace.through(brace.last)[1:-1]} | {
             token for token in self.tokens
             if token.macro and token.macro not in worded and token is not token.macro
-            or token.text == "return" and token.outer and token.outer.step(-1).text == "do"}
+            or token.text == "return" and token.outer and token.outer.step(-1).text == "do"
+        } | self._other_fields | self._declared_by_macros
+
+    @cached_property
+    def structs(self) -> list[Token]:
+        """The brace of each struct and union."""
+        after = [token.step(1) for token in self.tokens if token.text in ("struct", "union")]
+        return [body for body in (tag.step(tag.is_name) for tag in after) if body.text == "{"]
+
+    @cached_property
+    def _other_fields(self) -> set[Token]:
+        """Those of no workqueue type. One that Coccinelle cannot parse would cost the struct."""
+        fields = [item[0].through(item[-1].step(1)) for body in self.structs if not body.macro
+                  for item in body.items(";") if item[-1].step(1).text == ";"]
+        return {token for tokens in fields if api.WORDS.isdisjoint(one.text for one in tokens)
+                for token in tokens}
+
+    @cached_property
+    def _declared_by_macros(self) -> set[Token]:
+        found: set[Token] = set()
+        for bracket in self.tokens:
+            if bracket.text != "(" or bracket.macro or not bracket.step(-1).text.isupper():
+                continue
+            before, after = bracket.step(-2), bracket.last.step(1)
+            if not bracket.outer and before.text == "static" and after.text == "{":
+                found |= {before, *bracket.through(bracket.last)[1:-1]}  # "static HOOK(name) {"
+            elif bracket.outer and before.text in (";", "{") and after.is_name \
+                    and after.line == bracket.last.line and after.step(1).text in (";", "="):
+                found.update(bracket.through(bracket.last))  # "TYPE(size) name;"
+        return found
 
     def plain(self, replaced: Mapping[Token, str] = {}, hidden: Iterable[Token] = ()) -> str:
         """The text with each token in its place, but no comment, annotation or dead code."""

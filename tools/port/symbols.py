@@ -45,16 +45,12 @@ class Symbols:
             self._locals.update(((macro.at, one.name), one) for one in macro.parameters or [])
 
     def _add_structs(self, source: Source) -> None:
-        for keyword in source.tokens:
-            if keyword.text in ("struct", "union"):
-                tag = keyword.step(1)
-                body = tag.step(1) if tag.is_name else tag
-                if body.text == "{":
-                    self._tags[tag.text].append(body)
-                    self.members[body] = fields_of(body)
-                    for one in self.members[body]:
-                        self.fields[one.name].append(one)
-                        self._add(one)
+        for body in source.structs:
+            self._tags[body.step(-1).text].append(body)
+            self.members[body] = fields_of(body)
+            for one in self.members[body]:
+                self.fields[one.name].append(one)
+                self._add(one)
 
     def _add(self, declared: Declared) -> None:
         self.declared.append(declared)
@@ -167,7 +163,9 @@ class Symbols:
                                         if "typedef" in one.storage or one.is_macro])
         if at.macro and (at.macro, at.text) in self._locals:
             return None
-        bodies = self._tags.get(declared.type, [])
+        tags = [declared.type, *(one.value.text for one in self.macros.get(declared.type, [])
+                                 if one.value and one.parameters is None)]
+        bodies = [body for tag in tags for body in self._tags.get(tag, [])]
         return [body for body in bodies if body.source is at.source] or bodies
 
     def structs_of_all(self, candidates: Sequence[Declared]) -> list[Token] | None:

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 import api
-from groups import Finding, Groups
+from groups import Finding, Group, Groups, Site
 from source import Token
 from symbols import TRANSPARENT, Symbols
 from syntax import Declared, Expr, declared_by
@@ -41,6 +41,8 @@ class Values:
         # Smaller sets, of what may be the very same thing. A call does not join its item and queue.
         self.aliases = Groups()
         self.faults: list[Finding] = []  # which may concern any group
+        # For an item that stays because it is passed out of the folder: the callee, and the item.
+        self.handed: dict[Finding, tuple[Token, Expr]] = {}
         self.strangers: set[str] = set()  # callees that no file parsed so far declares
         self._passed: list[tuple[Hashable, Hashable]] = []  # a queue, and the pointer it is put in
         self._values: dict[Expr, Value | None] = {}
@@ -77,6 +79,12 @@ class Values:
             found += {self.aliases[taker] for given, taker in self._passed
                       if self.aliases[given] is holder} - set(found)
         return self.aliases[place] in found
+
+    def item_of(self, site: Site) -> Group:
+        """The same for two calls that may be about the same item."""
+        value = next((self.value(expr) for letter, expr in zip(site.call.arguments, site.arguments)
+                      if letter in "WT"), None)
+        return self.aliases[value.member if value else site.name]
 
     def _find_declarations(self) -> None:
         typedefs: dict[str, Declared] = {}

@@ -381,6 +381,15 @@ static void limits(void)
 	workqueue_set_max_active(queue, 5);
 	SEE(started(5));
 	ends_in_order(queue);
+
+	queue = alloc_workqueue("port_single", WQ_UNBOUND, 1);
+	if (!queue)
+		return;
+	start_crowd(queue);
+	SEE(started(1));
+	workqueue_set_max_active(queue, 2);
+	SEE(started(2));
+	ends_in_order(queue);
 }
 
 static void flush_fn(struct work_struct *work)
@@ -519,6 +528,22 @@ static void both_bh_and_thread(void)
 	SEE(request.in_softirq);
 }
 
+/* Only the Kbuild says what kernels_helper() is, so it is a function from outside the folder. */
+static void both_outside_and_own_queue(void)
+{
+	static struct request request;
+
+	init_completion(&request.done);
+	INIT_WORK(&request.work, request_fn);
+	kernels_helper(&request.work);
+	wait_for_completion(&request.done);
+	SEE(request.in_softirq);
+	INIT_WORK(&request.work, request_fn);
+	queue_work(ordered, &request.work);
+	flush_workqueue(ordered);
+	SEE(completion_done(&request.done));
+}
+
 static DECLARE_COMPLETION(stayed);
 
 static void staying_fn(struct work_struct *work)
@@ -589,6 +614,7 @@ static int __init calls_init(void)
 	initialisers();
 	unbinding();
 	both_bh_and_thread();
+	both_outside_and_own_queue();
 	no_counterpart();
 	return 0;
 }
