@@ -9,17 +9,19 @@ import re
 import shutil
 import subprocess
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from harness.host import BUILD, ROOT, SCRIPTS, cached, locked, tool
 from harness.kernels import Kernel
-from modules import MAKEFILES, Module, creators
+from modules import MAKEFILES, Module, creators, relatives
 
 SEED, SIZE = 1, 50
 HOME = BUILD / "census"
 CREATES = re.compile(rb"\b(alloc|create)_(ordered_|singlethread_|freezable_)?workqueue\((?!\))")
+# What the command says when it needs another module as well.
+SHARED = re.compile(r"(\w+) is (?:exported, and no Kbuild|defined outside)")
 PORT = ROOT / "tools/port/kpool-port"
 
 
@@ -65,9 +67,12 @@ def new_warnings(module: Module, units: list[str], changed: dict[str, bytes]) ->
     return list((Counter(said) - Counter(before)).elements())
 
 
-def judge(module: Module, name: str) -> list[str]:
+def judge(module: Module, name: str, others: Sequence[str] = ()) -> list[str]:
     module.reset()
-    units = module.units()
+    units = module.units(name)
+    own = set().union(*units.values())
+    for other in others:
+        units |= module.units(other)
     original = module.source / module.relative
     folder = HOME / "converted" / name
     shutil.rmtree(folder, ignore_errors=True)
@@ -77,7 +82,13 @@ def judge(module: Module, name: str) -> list[str]:
             shutil.copy(original / file, folder / file)
     before = contents(folder)
     done = subprocess.run([PORT, "."], cwd=folder, text=True, capture_output=True)
-    changed = {file: text for file, text in contents(folder).items() if text != before.get(file)}
+    after = contents(folder)
+    changed = {file: text for file, text in after.items() if text != before.get(file)}
+    has_pool = any(b"kpool_alloc(" in changed.get(file, b"") for file in own)
+    if not has_pool and not others:
+        if more := relatives(module.kernel, name, SHARED.findall(done.stderr)):
+            kind, detail = judge(module, name, sorted(more))
+            return [kind, f"with {', '.join(sorted(Path(one).name for one in more))}: {detail}"]
     causes = re.findall(r"^(\S+:\d+): (?:error|note): (.*)", done.stderr, re.MULTILINE)
     cause = ": ".join(causes[0]) if causes else done.stderr
     if done.returncode:
@@ -88,15 +99,15 @@ def judge(module: Module, name: str) -> list[str]:
 
     affected = [unit for unit, files in units.items() if files & changed.keys()]
     warnings = remembered(
-        [str(module.kernel.path), (ROOT / "include/linux/kpool.h").read_bytes(), *changed.values()],
+        [str(module.kernel.path), (ROOT / "include/linux/kpool.h").read_bytes(), name, *affected,
+         *changed.values()],
         lambda: new_warnings(module, affected, changed))
     if warnings:
         return ["failed", "\n".join(warnings)]
-    summary = done.stdout.splitlines()[0]
-    if "with 0 new pools" in summary:
-        return ["poolless", cause]
-    left = any(map(CREATES.search, contents(folder).values()))
-    return ["partly" if left else "converted", summary]
+    if not has_pool:
+        return ["poolless" if own & changed.keys() else "refused", cause]
+    left = any(CREATES.search(after[file]) for file in own)
+    return ["partly" if left else "converted", done.stdout.splitlines()[0]]
 
 
 def run(kernel: Kernel, seed: int = SEED, size: int = SIZE,

@@ -25,6 +25,25 @@ def creators(kernel: Kernel) -> list[str]:
                                                 if path.suffix == ".xz" else path.read_bytes()))
 
 
+def relatives(kernel: Kernel, name: str, symbols: Iterable[str]) -> set[str]:
+    """The modules beside this one that export one of the symbols, and all that depend on those.
+
+    An exporter that a module of another folder depends on is left out.
+    """
+    top = kernel.path / "modules"
+    exporters: dict[str, str] = dict(re.findall(r"symbol:(\w+) (\w+)",
+                                                (top / "modules.symbols").read_text()))
+    lines = [re.findall(r"kernel/(\S+?)\.ko", line)
+             for line in (top / "modules.dep").read_text().splitlines()]
+    found: set[str] = set()
+    for exporter in filter(None, map(exporters.get, symbols)):
+        family = {line[0] for line in lines
+                  if exporter in (Path(one).name.replace("-", "_") for one in line)}
+        if all(Path(one).parent == Path(name).parent for one in family):
+            found |= family
+    return found - {name}
+
+
 class Module:
     """Its folder as links to the source, in a tree whose other folders are links themselves."""
 
@@ -34,7 +53,7 @@ class Module:
         folder = Path(name).parent
         while not any((source / folder / makefile).exists() for makefile in MAKEFILES):
             folder = folder.parent
-        self.relative, self.stem = folder, str(Path(name).relative_to(folder))
+        self.relative = folder
         self.folder = tree / folder
 
     def reset(self) -> None:
@@ -65,16 +84,17 @@ class Module:
             env={**env, "LC_ALL": "C"}, text=True, errors="replace", stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT)
 
-    def units(self) -> dict[str, set[str]]:
-        """For each C file that Debian compiles into it, what it includes from the folder."""
-        done = self._make(f"{self.stem}.mod")
+    def units(self, name: str) -> dict[str, set[str]]:
+        """For each C file that Debian compiles into a module of the folder, what it includes."""
+        listing = f"{Path(name).relative_to(self.relative)}.mod"
+        done = self._make(listing)
         if done.returncode:
             raise Error(done.stdout)
-        objects = (self.folder / f"{self.stem}.mod").read_text().split()
+        objects = (self.folder / listing).read_text().split()
         by_name = defaultdict(list)
         for path in self.folder.rglob("*.[ch]"):
             by_name[path.name].append(path)
-        units = [Path(os.path.normpath(name)).with_suffix(".c") for name in objects]
+        units = [Path(os.path.normpath(one)).with_suffix(".c") for one in objects]
         return {str(unit.relative_to(self.folder)): {str(path.relative_to(self.folder))
                                                      for path in self._included(unit, by_name)}
                 for unit in units if unit.exists() and self.folder in unit.parents}
