@@ -113,7 +113,7 @@ def sizes(flow: Flow, converted: Sequence[Group]) -> Iterator[Finding]:
     tags = {body.step(-1).text for body in grown if body} - {"struct", "union"}
     for area in symbols.occurrences({"cb"}):
         if area.step(-1).text in ("->", ".") and area.step(1).text not in ("->", ".", "(", "=") \
-                and tags & _types_around(area):
+                and tags & _types_around(area) and not _holds_pointers(area):
             yield Finding.at(area, "a larger item may not fit in this control buffer")
     symbols.parse(SIZE_CHECKS, set())
     for check in symbols.occurrences(SIZE_CHECKS):
@@ -141,6 +141,13 @@ def _still_holds(symbols: Symbols, measure: Token, body: Token) -> bool:
 def _measured(symbols: Symbols, tokens: list[Token]) -> list[Token] | None:
     expr = symbols.expr(tokens)
     return symbols.structs_of(expr) if expr else symbols.structs_named(tokens)
+
+
+def _holds_pointers(area: Token) -> bool:
+    """As in "(void **)skb->cb"."""
+    while area.step(-1).text in ("->", ".") and area.step(-2).is_name:
+        area = area.step(-2)
+    return [area.step(back).text for back in (-3, -2, -1)] == ["*", "*", ")"]
 
 
 def _types_around(token: Token) -> set[str]:
