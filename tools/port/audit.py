@@ -15,7 +15,7 @@ from values import ALLOCATES, UNPARSED, Value, Values
 
 # Calls that only look at a pointer, or that handle the memory of an item as a whole.
 LOOKS = re.compile(r"IS_ERR(_OR_NULL)?|PTR_ERR(_OR_ZERO)?|(un)?likely|WARN(_ON)?(_ONCE)?|BUG_ON"
-                   r"|(TRACE|DEFINE)_EVENT|ARRAY_SIZE|k[v]?free|vfree|devm_kfree|free_percpu"
+                   r"|(TRACE|DEFINE)_\w*EVENT|ARRAY_SIZE|k[v]?free|vfree|devm_kfree|free_percpu"
                    r"|put_cpu_(ptr|var)")
 COPIES = {"memcpy", "memmove", "memcmp", "kmemdup", "memset"}
 

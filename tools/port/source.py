@@ -29,6 +29,9 @@ WITH_ARGUMENTS = re.compile(r"""
   | scoped_guard
 """, re.VERBOSE)
 
+# What Coccinelle takes for the start of a compound statement.
+KNOWN_HEADS = re.compile(r"if|while|switch|.*(for|each|loop|walk|scan|iterate).*", re.IGNORECASE)
+
 OPENERS = {")": "(", "]": "[", "}": "{"}
 
 
@@ -201,14 +204,14 @@ class Source:
         """What is in these blocks, and what Coccinelle is better off without anywhere.
 
         It takes minutes over a header of register numbers, and it skips a function in which a "do"
-        loop ends with "return", or in which a macro makes part of a declaration.
+        loop ends with "return", or in which a macro makes part of a declaration or of a loop.
         """
         worded = {token.macro for token in self.tokens if token.is_name and token != token.macro}
         return {token for brace in blocks for token in brace.through(brace.last)[1:-1]} | {
             token for token in self.tokens
             if token.macro and token.macro not in worded and token is not token.macro
             or token.text == "return" and token.outer and token.outer.step(-1).text == "do"
-        } | self._other_fields | self._declared_by_macros
+        } | self._other_fields | self._syntax_from_macros
 
     @cached_property
     def structs(self) -> list[Token]:
@@ -225,17 +228,20 @@ class Source:
                 for token in tokens}
 
     @cached_property
-    def _declared_by_macros(self) -> set[Token]:
+    def _syntax_from_macros(self) -> set[Token]:
         found: set[Token] = set()
         for bracket in self.tokens:
-            if bracket.text != "(" or bracket.macro or not bracket.step(-1).text.isupper():
+            if bracket.text != "(" or bracket.macro:
                 continue
-            before, after = bracket.step(-2), bracket.last.step(1)
-            if not bracket.outer and before.text == "static" and after.text == "{":
+            before, name, after = bracket.step(-2), bracket.step(-1), bracket.last.step(1)
+            starts = bracket.outer and before.text in (";", "{", "}") and name.is_name
+            if name.text.isupper() and (before.text, after.text) == ("static", "{"):
                 found |= {before, *bracket.through(bracket.last)[1:-1]}  # "static HOOK(name) {"
-            elif bracket.outer and before.text in (";", "{") and after.is_name \
+            elif starts and name.text.isupper() and after.is_name \
                     and after.line == bracket.last.line and after.step(1).text in (";", "="):
                 found.update(bracket.through(bracket.last))  # "TYPE(size) name;"
+            elif starts and after.text == "{" and not KNOWN_HEADS.fullmatch(name.text):
+                found.update(name.through(bracket.last))  # "until_done(x) {"
         return found
 
     def plain(self, replaced: Mapping[Token, str] = {}, hidden: Iterable[Token] = ()) -> str:
