@@ -187,7 +187,8 @@ static void configure_burst(struct kpool_config *config)
 		KPOOL_PRESET_ON_DEMAND(BURST, KPOOL_UNBOUNDED),
 		.keep_alive_ms		= config->keep_alive_ms,
 		.stall_timeout_ms	= config->stall_timeout_ms,
-		.sharding		= sim_pick(KPOOL_SHARD_NONE, KPOOL_SHARD_CPU, KPOOL_SHARD_PINNED),
+		.sharding		= sim_pick(KPOOL_SHARD_NONE, KPOOL_SHARD_CPU,
+						   KPOOL_SHARD_PINNED),
 		.cpumask		= config->cpumask,
 	};
 	make_private(config);
