@@ -409,13 +409,14 @@ static void legacy_queues_flush_quietly(void)
 	destroy_workqueue(queue);
 }
 
+/* The calm queue has no rescuer, which would run the item at nice -20 if a worker were slow. */
 static void with_flags(bool urgent)
 {
-	unsigned int flags = WQ_MEM_RECLAIM;
+	unsigned int flags = WQ_FREEZABLE;
 	struct workqueue_struct *queue;
 
 	if (urgent)
-		flags |= WQ_HIGHPRI;
+		flags |= WQ_HIGHPRI | WQ_MEM_RECLAIM;
 	else
 		flags |= WQ_UNBOUND;
 	queue = alloc_workqueue("port_flags", flags, 0);
