@@ -149,16 +149,22 @@ void kpool_settle_fully(struct kpool_shard *shard)
 		kpool_relax(shard);
 }
 
-/* Without the lock. Called at once, the courier would run again before any other interrupt. */
-void kpool_call_courier_later(struct kpool_shard *shard)
+/*
+ * Without the lock. Called at once, the courier would run again before any other interrupt.
+ * Returns false if the shard has terminated, since its timers may be stopped.
+ */
+bool kpool_call_courier_later(struct kpool_shard *shard)
 {
+	bool alive;
+
 	kpool_lock(shard);
-	/* Nobody waits for room in a pool that is shut down, whose timers may be stopped. */
-	if (kpool_is_open(shard)) {
+	alive = shard->life.state != KPOOL_STATE_TERMINATED;
+	if (alive) {
 		shard->later.courier = true;
 		kpool_nudge_in(shard, KPOOL_BATCH_PAUSE_NS);
 	}
 	kpool_commit(shard);
+	return alive;
 }
 
 static enum hrtimer_restart kpool_nudge_fn(struct hrtimer *hrtimer)
@@ -174,11 +180,11 @@ static enum hrtimer_restart kpool_nudge_fn(struct hrtimer *hrtimer)
 		/* Again each time, since the last helper may be starved. */
 		if (kpool_has_backlog(shard) && kpool_oldest_wait(shard) >= TICK_NSEC)
 			kpool_ask_for_help(shard);
-		if (later->courier)
-			kpool_call_courier(shard->pool);
-		later->courier = false;
 		kpool_unsettle(shard);
 	}
+	if (later->courier)
+		kpool_call_courier(shard->pool);
+	later->courier = false;
 	kpool_commit(shard);
 
 	/* Restarting by return value would race with a start on another CPU. */

@@ -15,7 +15,7 @@ void kpool_unlock_and_wake(struct kpool_shard *shard) __releases(&shard->lock);
 void kpool_break(struct kpool_shard *shard) __must_hold(&shard->lock);
 void kpool_relax(struct kpool_shard *shard) __must_hold(&shard->lock);
 void kpool_settle_fully(struct kpool_shard *shard) __must_hold(&shard->lock);
-void kpool_call_courier_later(struct kpool_shard *shard);
+bool kpool_call_courier_later(struct kpool_shard *shard);
 void kpool_later_init(struct kpool_shard *shard);
 void kpool_later_stop(struct kpool_shard *shard);
 

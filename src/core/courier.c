@@ -4,12 +4,19 @@
  * context, so it leaves a sign on the board and calls the courier. That runs in a
  * hard interrupt, where no hog can starve it, and perhaps on several CPUs at once.
  */
+#include <linux/percpu.h>
+
 #include "commit.h"
 #include "courier.h"
 #include "crew.h"
 #include "idle.h"
 #include "room.h"
 #include "route.h"
+
+/* A courier that calls itself runs again before any other interrupt, so only this often. */
+#define KPOOL_MAX_RERUNS	8
+
+static DEFINE_PER_CPU(unsigned int, kpool_reruns);
 
 /* Where to look for a helper, in order. */
 enum kpool_source {
@@ -130,9 +137,8 @@ static void kpool_run_errand(struct kpool_group *group)
 	kpool_commit(first);
 }
 
-static void kpool_courier_fn(struct irq_work *work)
+static void kpool_do_round(struct kpool *pool)
 {
-	struct kpool *pool = container_of(work, struct kpool, board.courier);
 	struct kpool_group *group, *next;
 
 	llist_for_each_entry_safe(group, next, llist_del_all(&pool->board.errands), errand)
@@ -149,6 +155,19 @@ static void kpool_courier_fn(struct irq_work *work)
 			kpool_commit(shard);
 		}
 	}
+}
+
+static void kpool_courier_fn(struct irq_work *work)
+{
+	struct kpool *pool = container_of(work, struct kpool, board.courier);
+	unsigned int *reruns = this_cpu_ptr(&kpool_reruns);
+
+	if (*reruns >= KPOOL_MAX_RERUNS && kpool_call_courier_later(kpool_first_shard(pool))) {
+		*reruns = 0;
+		return;
+	}
+	kpool_do_round(pool);
+	*reruns = irq_work_is_pending(work) ? *reruns + 1 : 0;
 }
 
 void kpool_courier_init(struct kpool *pool)

@@ -123,6 +123,7 @@ struct irq_work {
 
 struct irq_work sim_irq_work(void (*function)(struct irq_work *work), enum sim_level level);
 bool irq_work_queue(struct irq_work *work);
+bool irq_work_is_pending(struct irq_work *work);
 void irq_work_sync(struct irq_work *work);
 
 #endif /* SIM_KERNEL_CLOCK_H */

@@ -126,6 +126,8 @@ void local_bh_enable(void);
 #define task_pid_nr(thread)		((thread)->pid)
 #define task_nice(thread)		((thread)->static_prio - NICE_TO_PRIO(0))
 #define raw_smp_processor_id()		(current->cpu)
+#define DEFINE_PER_CPU(type, name)	type name[SIM_MAX_CPUS]
+#define this_cpu_ptr(copies)		(&(*(copies))[current->cpu])
 #define sched_show_task(thread)		sim_printk("the stack of %s\n", (thread)->comm)
 #define cond_resched_tasks_rcu_qs	cond_resched
 

@@ -8,6 +8,8 @@
 /* The work that one hold of a raw lock may do, where a visit to a list entry is 1. */
 #define SIM_MAX_WORK		1000
 #define SIM_WORK_OF_WAKE	4
+/* How often in a row interrupt work may queue itself, which lets nothing else onto its CPU. */
+#define SIM_MAX_RERUNS		16
 
 #define USEC		((ktime_t)NSEC_PER_USEC)
 #define MSEC		((ktime_t)NSEC_PER_MSEC)
@@ -42,6 +44,7 @@ struct sim_cpu {
 	struct task_struct *thread;	/* the one that is on it */
 	struct list_head pending[SIM_AT_ONCE];
 	struct task_struct *handlers[SIM_AT_ONCE];
+	unsigned int reruns;
 };
 
 /* The kind of pool to count, if that is what runs in place of a random program. */

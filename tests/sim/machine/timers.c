@@ -136,12 +136,25 @@ int hrtimer_cancel(struct hrtimer *timer)
 	return sim_event_cancel(&timer->event);
 }
 
+static void count_rerun(const struct sim_event *event)
+{
+	struct sim_cpu *cpu = &sim.cpus[current->cpu];
+	struct sim_event *pending;
+	bool again = false;
+
+	list_for_each_entry(pending, &cpu->pending[SIM_HARD], node)
+		again |= pending == event;
+	cpu->reruns = again ? cpu->reruns + 1 : 0;
+	sim_check(cpu->reruns <= SIM_MAX_RERUNS, "interrupt work keeps its CPU to itself");
+}
+
 static void fire_irq_work(struct sim_event *event)
 {
 	struct irq_work *work = container_of(event, struct irq_work, event);
 
 	begin_function();
 	work->function(work);
+	count_rerun(event);
 	/* As in Linux, the first of two that run at once to end marks the work as done. */
 	work->busy = sim_event_pending(event);
 }
@@ -162,6 +175,11 @@ bool irq_work_queue(struct irq_work *work)
 	work->busy = true;
 	sim_event_raise(&work->event, max(current->cpu, 0));
 	return true;
+}
+
+bool irq_work_is_pending(struct irq_work *work)
+{
+	return sim_event_pending(&work->event);
 }
 
 void irq_work_sync(struct irq_work *work)

@@ -182,6 +182,10 @@ void program_yields(void)
 
 	sim_check(!actor || !actor->ended || actor->ended->outcome != COMPLETED,
 		  "a worker yields while it still counts as busy");
+	if (actor && actor->will_starve) {
+		actor->will_starve = false;
+		sim_starve(current, 20 * TICK_NSEC);
+	}
 }
 
 void program_allocates(void)

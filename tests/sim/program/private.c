@@ -512,6 +512,61 @@ void op_flood(void)
 		play(configure_flood, flood);
 }
 
+static void submit_all_over(struct door *door, unsigned int count)
+{
+	struct pool *pool = door->group->pool;
+
+	for (; count; count--) {
+		struct cpumask cpus = { BIT_ULL(sim_cpu_of(pool->cpus.value)) };
+
+		set_cpus_allowed_ptr(current, &cpus);
+		submit(pool, new_part(wait_at_gate, &door->entered), door->group);
+	}
+	door->knocked.arrived++;
+}
+
+static int keep_piling(void *data)
+{
+	struct door *door = data;
+
+	current->flags = PF_KTHREAD | PF_NOFREEZE;
+	submit_all_over(door, 5);
+	while (!door->knocked.open)
+		sim_sleep(TICK_NSEC);
+	sim_sleep(TICK_NSEC);
+	submit_all_over(door, 95);
+	world.nr_actors--;
+	return 0;
+}
+
+static void pile_up(struct pool *pool, struct gate *gate)
+{
+	struct door *door = sim_alloc(sizeof(*door));
+
+	door->group = new_group(pool);
+	limit_group(door->group, 1, 0);
+	start_actor(keep_piling, door);
+	await_arrivals(&door->knocked, 1);
+	door->knocked.open = true;
+	me()->will_starve = true;
+	limit_group(door->group, 0, 0);
+	await_arrivals(&door->knocked, 2);
+	door->entered.open = true;
+}
+
+static void configure_pile_up(struct kpool_config *config)
+{
+	configure_flood(config);
+	config->queue_capacity = 100;
+}
+
+/* The line that grows while a group's setter is kept off its CPU takes no CPU over afterwards. */
+void op_pile_up(void)
+{
+	if (nr_cpu_ids > 1 && nr_cpu_ids <= 8)
+		play(configure_pile_up, pile_up);
+}
+
 static void submit_at(int priority, struct pool *pool, struct job *job, struct group *group)
 {
 	job->priority = priority;

@@ -302,6 +302,7 @@ struct actor {
 	unsigned int callbacks;		/* among its frames */
 	struct pool *starting;		/* whose task it is about to call */
 	bool impatient;			/* it waits for nothing without a limit */
+	bool will_starve;		/* when it next offers its CPU */
 
 	/* What it picks in place of a random one */
 	struct pool *pool;
@@ -613,6 +614,7 @@ void op_turns(void);
 void op_overflow(void);
 void op_knock(void);
 void op_flood(void);
+void op_pile_up(void);
 void op_gap(void);
 void op_hold_up_sleep(void);
 

@@ -68,6 +68,7 @@ static struct operation {
 	{ op_overflow,		    2, true },
 	{ op_knock,		    2, true },
 	{ op_flood,		    2, true },
+	{ op_pile_up,		    2, true },
 	{ op_gap,		    4, true },
 	{ op_rescue,		    3, true },
 	{ op_hold_up_sleep,	    6, true },
