@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Everyone whose wait makes a pool stalled, and the waits that do not. */
-#include "steps.h"
+#include "clients.h"
 
 #define TIMEOUT_MS 20
 
@@ -146,6 +146,29 @@ static void submitter_that_reruns_keep_out_stalls_a_pool_that_flows(struct kunit
 	KUNIT_EXPECT_EQ(test, call_finish(submitter), 0);
 }
 
+static long join_waiting_there(struct job *job)
+{
+	return move_to(there) ?: op_group_submit_wait(job);
+}
+
+static void submitter_behind_a_stuck_run_of_the_first_shard_stalls_the_pool(struct kunit *test)
+{
+	struct fixture *f = START_CLIENTS(test, KPOOL_PRESET_FIXED(2, KPOOL_HANDOFF),
+					  .sharding = KPOOL_SHARD_PINNED,
+					  .stall_timeout_ms = TIMEOUT_MS);
+	struct call *submitter;
+
+	limit_group(f, 0, 1, 0);
+	occupy_as_member(f, 0);
+	/* Until the monitor has had time to lose interest. */
+	await_health(f, KPOOL_HEALTH_OK);
+	await_ms(f, 8 * TIMEOUT_MS);
+	submitter = block_in(f, join_waiting_there, 1);
+	await_health(f, KPOOL_HEALTH_STALLED);
+	release_for_good(f);
+	KUNIT_EXPECT_EQ(test, call_finish(submitter), 0);
+}
+
 static void report_names_a_stuck_caller_run(struct kunit *test)
 {
 	struct fixture *f = start_stuck(test, 1, KPOOL_REJECT_CALLER_RUNS);
@@ -285,6 +308,7 @@ static struct kunit_case stall_cases[] = {
 	KUNIT_CASE_PARAM(whoever_waits_for_a_wedged_pool_makes_it_stalled, every_waiter),
 	KUNIT_CASE_PARAM(wait_for_one_stuck_run_stalls_a_pool_that_flows, every_waiter_for_a_run),
 	KUNIT_CASE(submitter_that_reruns_keep_out_stalls_a_pool_that_flows),
+	KUNIT_CASE(submitter_behind_a_stuck_run_of_the_first_shard_stalls_the_pool),
 	KUNIT_CASE(report_names_a_stuck_caller_run),
 	KUNIT_CASE(create_that_gets_no_thread_is_reported),
 	KUNIT_CASE_PARAM(pool_that_keeps_nobody_waiting_is_not_stalled, every_calm_scene),

@@ -194,9 +194,9 @@ unsigned int kpool_diagnose(struct kpool_shard *shard, unsigned long holdup, boo
 
 	vitals->watching = false;
 	kpool_reset_level(shard);
-	/* A sleeper who comes to the first shard does not start the others' ticks. */
+	/* A sleeper who comes to one shard does not start the others' ticks. */
 	if (vitals->was_waiting || vitals->health != KPOOL_HEALTH_OK ||
-	    ((shard->sleepers.count || shard->index) && kpool_nr_due(shard)))
+	    ((shard->sleepers.count || shard->pool->nr_shards > 1) && kpool_nr_due(shard)))
 		kpool_start_ticking(shard);
 
 	if (was_stalled || vitals->health != KPOOL_HEALTH_STALLED)
