@@ -169,6 +169,30 @@ static void submitter_behind_a_stuck_run_of_the_first_shard_stalls_the_pool(stru
 	KUNIT_EXPECT_EQ(test, call_finish(submitter), 0);
 }
 
+/* Job 2 has expired and fills its group. Its drop waits for that of job 1, which is no member. */
+static void submitter_behind_a_stuck_drop_stalls_the_pool(struct kunit *test)
+{
+	struct fixture *f = START(test, KPOOL_PRESET_FIXED(1, 4), .on_drop = job_drop_and_act);
+	struct call *submitter;
+
+	limit_group(f, 0, 0, 1);
+	occupy(f, 0, 0);
+	feed_held(f, 1, 1);
+	enlist(f, 0, 2, 2);
+	SET_LIMIT(f, max_wait_ms, 1);
+	AWAIT(f, drops(f, 1) && !stats(f)->queued);
+	SET_LIMIT(f, max_wait_ms, 0);
+	release(f, 0);
+	AWAIT(f, !stats(f)->active);
+
+	submitter = block_in(f, op_group_submit_wait, 3);
+	SET_LIMIT(f, stall_timeout_ms, TIMEOUT_MS);
+	await_health(f, KPOOL_HEALTH_STALLED);
+	release_for_good(f);
+	KUNIT_EXPECT_EQ(test, call_finish(submitter), 0);
+	AWAIT(f, stats(f)->health != KPOOL_HEALTH_STALLED);
+}
+
 static void report_names_a_stuck_caller_run(struct kunit *test)
 {
 	struct fixture *f = start_stuck(test, 1, KPOOL_REJECT_CALLER_RUNS);
@@ -309,6 +333,7 @@ static struct kunit_case stall_cases[] = {
 	KUNIT_CASE_PARAM(wait_for_one_stuck_run_stalls_a_pool_that_flows, every_waiter_for_a_run),
 	KUNIT_CASE(submitter_that_reruns_keep_out_stalls_a_pool_that_flows),
 	KUNIT_CASE(submitter_behind_a_stuck_run_of_the_first_shard_stalls_the_pool),
+	KUNIT_CASE(submitter_behind_a_stuck_drop_stalls_the_pool),
 	KUNIT_CASE(report_names_a_stuck_caller_run),
 	KUNIT_CASE(create_that_gets_no_thread_is_reported),
 	KUNIT_CASE_PARAM(pool_that_keeps_nobody_waiting_is_not_stalled, every_calm_scene),

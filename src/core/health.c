@@ -159,12 +159,26 @@ static unsigned long kpool_time_without_progress(struct kpool_shard *shard)
 	return jiffies - vitals->stuck_since;
 }
 
+/* The same for the deferred drops, which no worker's progress brings any nearer. */
+static unsigned long kpool_time_without_drop(struct kpool_shard *shard)
+{
+	struct kpool_task *next = list_first_entry_or_null(&shard->tasks.dropping,
+							   struct kpool_task, node);
+	struct kpool_vitals *vitals = &shard->vitals;
+
+	if (!next || next->stamp != vitals->next_drop)
+		vitals->next_drop_since = jiffies;
+	vitals->next_drop = next ? next->stamp : 0;
+	return jiffies - vitals->next_drop_since;
+}
+
 static unsigned int kpool_ms_stuck(struct kpool_shard *shard, unsigned long holdup)
 {
 	u64 stuck = max3(holdup, kpool_time_without_progress(shard),
 			 kpool_flush_kept_waiting(shard));
 	struct kpool_room *room = &shard->room;
 
+	stuck = max_t(u64, stuck, kpool_time_without_drop(shard));
 	/* Tasks that resubmit themselves can keep every place; a queue past its bound drains. */
 	if (shard->load.queued <= shard->limits.queue_capacity)
 		stuck = max_t(u64, stuck, kpool_kept_waiting(&room->blocked, room->progress));
@@ -195,7 +209,7 @@ unsigned int kpool_diagnose(struct kpool_shard *shard, unsigned long holdup, boo
 	vitals->watching = false;
 	kpool_reset_level(shard);
 	/* A sleeper who comes to one shard does not start the others' ticks. */
-	if (vitals->was_waiting || vitals->health != KPOOL_HEALTH_OK ||
+	if (vitals->was_waiting || vitals->next_drop || vitals->health != KPOOL_HEALTH_OK ||
 	    ((shard->sleepers.count || shard->pool->nr_shards > 1) && kpool_nr_due(shard)))
 		kpool_start_ticking(shard);
 

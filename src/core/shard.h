@@ -235,6 +235,8 @@ struct kpool_vitals {
 	u64 progress;			/* as of the last tick */
 	u64 refused_at;			/* the progress at the last rejection */
 	unsigned long stuck_since;	/* jiffies */
+	u64 next_drop;			/* the stamp of the first dropping task at the last tick */
+	unsigned long next_drop_since;	/* jiffies */
 	u64 excused_until;		/* 64-bit jiffies when the pool was last seen frozen */
 	u64 rejected, stalls;
 	struct kpool_rejection rejection;
