@@ -66,20 +66,20 @@ static int kpool_wait_for_room(struct kpool_shard *shard, struct kpool_bid *bid,
 			err = -EAGAIN;
 		}
 	} while (err == -EAGAIN);
-	/* Destroy may be over, so there is no starting again. */
-	if (!err && blocked.result == -ESTALE && shard->life.state == KPOOL_STATE_TERMINATED)
-		return -ESHUTDOWN;
-	if (!err)
-		return blocked.result;
 
-	kpool_unblock(shard, &blocked);
-	kpool_remove_sleeper(shard, &blocked.sleeper);
-	/* Tasks may have left the group's line just now, and a free thread is theirs. */
-	kpool_settle(shard);
-	/* The task may have been anywhere meanwhile, so several shards need a new route. */
-	if (err == -ETIMEDOUT)
-		err = shard->pool->nr_shards > 1 ? -ESTALE : kpool_offer(shard, bid);
-	return err;
+	if (!err) {
+		err = blocked.result;
+	} else {
+		kpool_unblock(shard, &blocked);
+		kpool_remove_sleeper(shard, &blocked.sleeper);
+		/* Tasks may have left the group's line just now, and a free thread is theirs. */
+		kpool_settle(shard);
+		/* The task may have been anywhere meanwhile, so several shards need a new route. */
+		if (err == -ETIMEDOUT)
+			err = shard->pool->nr_shards > 1 ? -ESTALE : kpool_offer(shard, bid);
+	}
+	/* Destroy may have been let go, so there is no starting again. */
+	return err == -ESTALE && shard->life.state == KPOOL_STATE_TERMINATED ? -ESHUTDOWN : err;
 }
 
 /* Every submit but the usual one. Entered with its home locked, it returns with none. */
