@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 GCOV_BUILD := build/debug-6.12-gcov
 
-# gcov-tool adds the guests' counts up. gcov then wants the sum beside the compiler's notes.
+# gcov wants each guest's counts beside the compiler's notes; gcovr adds the guests up.
 .PHONY: coverage
 coverage: guest-tools ## Run the tests under gcov; fails below 95% of the lines in src/
 	@$(NEED) gcovr
