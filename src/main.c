@@ -43,13 +43,19 @@ static int __init kpool_start_helpers(void)
 	kthread_init_worker(&kpool_monitor);
 	kthread_init_worker(&kpool_spawner);
 	for (i = 0; i < ARRAY_SIZE(kpool_helpers); i++) {
-		thread = kpool_run_helper(kpool_helpers[i].fn, kpool_helpers[i].arg,
-					  kpool_helpers[i].name);
+		thread = kthread_run(kpool_helpers[i].fn, kpool_helpers[i].arg, "%s",
+				     kpool_helpers[i].name);
 		if (IS_ERR(thread))
 			return PTR_ERR(thread);
 		kpool_helpers[i].thread = thread;
 	}
+
+	/* Newer kernels replace a kthread's mask as it starts, so each must have done that. */
 	wait_for_completion(&kpool_freezer_ready);
+	kthread_flush_worker(&kpool_monitor);
+	kthread_flush_worker(&kpool_spawner);
+	for (i = 0; i < ARRAY_SIZE(kpool_helpers); i++)
+		kpool_confine_helper(kpool_helpers[i].thread);
 	return 0;
 }
 

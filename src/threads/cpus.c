@@ -168,19 +168,14 @@ void kpool_send_helpers(void)
 	kthread_queue_work(&kpool_monitor, &monitors);
 }
 
-/* Starts one of the module's own threads, away from isolated CPUs. */
-struct task_struct *kpool_run_helper(int (*fn)(void *arg), void *arg, const char *name)
+/* For one of the module's own threads, once it has started. */
+void kpool_confine_helper(struct task_struct *thread)
 {
 	static struct cpumask mask;	/* only module init comes here */
-	struct task_struct *thread = kthread_create(fn, arg, "%s", name);
 
-	if (IS_ERR(thread))
-		return thread;
 	rcu_read_lock();
 	kpool_unpartitioned = &rcu_dereference(thread->real_parent)->cpus_mask;
 	rcu_read_unlock();
 	kpool_default_cpus(&mask, cpu_possible_mask);
 	set_cpus_allowed_ptr(thread, &mask);
-	wake_up_process(thread);
-	return thread;
 }

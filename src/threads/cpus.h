@@ -7,7 +7,7 @@
 #include <linux/kpool.h>
 #include <linux/kthread.h>
 
-struct task_struct *kpool_run_helper(int (*fn)(void *arg), void *arg, const char *name);
+void kpool_confine_helper(struct task_struct *thread);
 void kpool_place_helper(struct kthread_worker *helper);
 void kpool_send_helpers(void);
 void kpool_set_usable(unsigned int cpu, bool usable);
