@@ -30,11 +30,14 @@ def has_kvm() -> bool:
 
 
 def _accelerator(guest: Guest) -> list[str]:
+    # QEMU 7.2's cmpxchg16b can leave an earlier operand in EFLAGS, and the next interrupt then
+    # double-faults. The slab allocator does without it if the CPU does not offer it.
+    cpu = [] if guest.kernel.arm64 else ["-cpu", "qemu64,-cx16"]
     if guest.icount:
-        return ["-accel", "tcg", "-icount", "shift=0,sleep=off"]
+        return ["-accel", "tcg", "-icount", "shift=0,sleep=off", *cpu]
     if has_kvm() and not guest.kernel.arm64:
         return ["-accel", "kvm", "-cpu", "host"]
-    return ["-accel", "tcg,thread=multi"]
+    return ["-accel", "tcg,thread=multi", *cpu]
 
 
 def _machine(guest: Guest) -> list[str]:
