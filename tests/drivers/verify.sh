@@ -94,6 +94,11 @@ writers_killed() {
 	stop_verifying
 }
 
+# has_reclaimed MIB: more than that since boot, which can take several passes. Or fio has failed.
+has_reclaimed() {
+	[ -e /tmp/stopped ] || [ "$(reclaimed_mb)" -gt "$1" ]
+}
+
 # The ballast cannot be reclaimed, and leaves less memory than the files need.
 memory_short() {
 	local spare_mb=20 before
@@ -111,8 +116,8 @@ memory_short() {
 	BUFFERED_MB=$((spare_mb + 4))
 	start_verifying
 	await_work
+	await has_reclaimed $((before + spare_mb / 2))
 	stop_verifying
-	above "the reclaimed MiB" $(($(reclaimed_mb) - before)) $((spare_mb / 2))
 	umount /ballast
 	put /proc/sys/vm/percpu_pagelist_high_fraction 0
 }
