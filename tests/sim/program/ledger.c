@@ -75,6 +75,10 @@ static void close_ticket(struct ticket *ticket)
 	ticket->shard->nr_open--;
 	pool->quiet_since = NEVER;
 	pool->longest_wait = max(pool->longest_wait, sim_now - ticket->since);
+	/* It may be older than the last completed run, and the pool has still not served it. */
+	if (!ticket->ran)
+		pool->asked_since = min(pool->asked_since ?: sim_now,
+					ticket->shard->unserved_since);
 }
 
 /* A step that lingers has a place beside its worker's, until that has ended the run. */

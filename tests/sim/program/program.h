@@ -239,7 +239,7 @@ struct pool {
 	ktime_t spawn_failed_at;
 	struct kpool_stats last_stats;
 	ktime_t longest_wait;
-	ktime_t asked_since;		/* the first submit after the last completed run */
+	ktime_t asked_since;		/* it has been given tasks, and completed none */
 	ktime_t quiet_since;		/* NEVER if something has happened since the last rest */
 	struct ticket *held_up;		/* by a starved thread, since: */
 	ktime_t held_up_since;
