@@ -417,6 +417,16 @@ struct door {
 	struct gate knocked, entered;
 };
 
+/* Its group runs one task at a time. */
+static struct door *new_door(struct pool *pool)
+{
+	struct door *door = sim_alloc(sizeof(*door));
+
+	door->group = new_group(pool);
+	limit_group(door->group, 1, 0);
+	return door;
+}
+
 static int keep_knocking(void *data)
 {
 	struct door *door = data;
@@ -430,10 +440,8 @@ static int keep_knocking(void *data)
 
 static void knock(struct pool *pool, struct gate *gate)
 {
-	struct door *door = sim_alloc(sizeof(*door));
+	struct door *door = new_door(pool);
 
-	door->group = new_group(pool);
-	limit_group(door->group, 1, 0);
 	submit(pool, new_part(wait_at_gate, gate), door->group);
 	await_arrivals(gate, 1);
 	for (unsigned int round = 1; round <= 5; round++) {
@@ -476,11 +484,9 @@ static int keep_flooding(void *data)
 static void flood(struct pool *pool, struct gate *gate)
 {
 	unsigned int places = pool->scale * (1 + pool->config.queue_capacity), floods = 6;
-	struct door *door = sim_alloc(sizeof(*door));
-	struct group *group = new_group(pool);
+	struct door *door = new_door(pool);
+	struct group *group = door->group;
 
-	door->group = group;
-	limit_group(group, 1, 0);
 	for (unsigned int count = 0; count < floods; count++)
 		start_actor(keep_flooding, door);
 	for (int steps = sim_below(300); steps; steps--)
@@ -541,10 +547,8 @@ static int keep_piling(void *data)
 
 static void pile_up(struct pool *pool, struct gate *gate)
 {
-	struct door *door = sim_alloc(sizeof(*door));
+	struct door *door = new_door(pool);
 
-	door->group = new_group(pool);
-	limit_group(door->group, 1, 0);
 	start_actor(keep_piling, door);
 	await_arrivals(&door->knocked, 1);
 	door->knocked.open = true;
